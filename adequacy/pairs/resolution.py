@@ -1,0 +1,74 @@
+"""Finding the step that values were rounded to, in any unit."""
+
+import math
+
+import numpy as np
+
+from adequacy.results import Array
+
+# How far from a multiple of the step a value may lie, as a share of the step: room for float error.
+_SLACK = 1e-3
+_MOST_STEPS_IN_A_GAP = 2000
+_MOST_CANDIDATES = 200_000
+
+
+def infer_resolution(values: Array) -> float:
+    """The largest step of which every value is a multiple, if ties or zeros show rounding; else 0."""
+    ordered = np.sort(values)
+    rises = ordered[1:] != ordered[:-1]
+    if rises.all() and values.all():
+        return 0.0
+    sizes = np.unique(np.abs(ordered[np.r_[True, rises]]))
+    sizes = sizes[sizes > 0]
+    gaps = np.diff(sizes, prepend=0)
+    gaps = gaps[gaps > 1e-11 * sizes]  # smaller ones are one value reached by two float routes
+    if not gaps.size:
+        return 0.0
+    gaps = np.sort(gaps)[:50]
+    # A few values fit some fine grid by chance, so they are given fewer grids to choose from.
+    most = min(_MOST_STEPS_IN_A_GAP, 0.1 / (8 * _SLACK) ** min(sizes.size - 1, 3))
+    step = _largest_step(sizes, gaps, gaps[0] / max(most, 1.5), _SLACK, 0.0)
+    return step and (_printed_step(sizes, gaps, step) or step)
+
+
+def _printed_step(sizes: Array, gaps: Array, printed: float) -> float:
+    """A coarser step behind the printed one, as with days/30 printed to two decimals."""
+    if gaps[0] < 1.5 * printed:
+        return 0.0
+    step = _largest_step(sizes, gaps, max(1.9 * printed, gaps[0] / 4), _SLACK, printed / 2)
+    beyond_chance = step and sizes.size * math.log(step / printed) > math.log(sizes[-1] / printed) + 9
+    return step if beyond_chance else 0.0
+
+
+def _largest_step(sizes: Array, gaps: Array, least: float, slack: float, error: float) -> float:
+    """The largest step, at least `least`, whose multiples lie within `error` of all sizes; else 0.
+
+    Candidates are ranges of 1/step. The smallest gap or size that the best candidate fails to explain
+    narrows them all, so a few passes suffice however many values there are.
+    """
+    probes = np.r_[gaps, sizes]
+    widths = np.r_[np.full(gaps.size, 2.0), np.ones(sizes.size)]  # a gap carries two values' errors
+    low, high = np.array([0.9 / (gaps[0] + 2 * error)]), np.array([1 / least])
+    for attempt in range(200):
+        if not low.size:
+            break
+        frequency = (low[0] + high[0]) / 2
+        multiples = probes * frequency
+        faults = np.abs(multiples - np.rint(multiples)) > widths * (slack + error * frequency) * 1.001
+        if attempt and not faults.any():
+            return float(sizes[-1] / np.rint(multiples[-1]))
+        first = int(np.argmax(faults))
+        low, high = _narrow(low, high, probes[first], widths[first] * slack, widths[first] * error)
+    return 0.0
+
+
+def _narrow(low: Array, high: Array, value: float, slack: float, error: float) -> tuple[Array, Array]:
+    """The parts of the ranges of 1/step in which `value` is near a whole number of steps."""
+    under, over = max(value - error, value / 4), value + error
+    first = np.ceil(low * under - slack)
+    counts = np.maximum(np.floor(high * over + slack) - first + 1, 0)
+    # Keep the largest steps when there are too many candidates to follow.
+    counts = np.where(np.cumsum(counts) <= _MOST_CANDIDATES, counts, 0).astype(int)
+    parent = np.repeat(np.arange(low.size), counts)
+    multiple = first[parent] + np.arange(parent.size) - (np.cumsum(counts) - counts)[parent]
+    return np.maximum(low[parent], (multiple - slack) / over), np.minimum(high[parent], (multiple + slack) / under)

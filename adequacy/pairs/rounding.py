@@ -1,0 +1,53 @@
+"""What a rounded value stands for, and how much the rounding of times matters."""
+
+import numpy as np
+
+from adequacy.pairs.data import ROUNDINGS, Pairs
+from adequacy.results import Array
+
+_BELOW = {"nearest": 0.5, "down": 0.0, "up": 1.0}
+
+# Both indices below approximate a bias of the check in standard errors; docs/methods.md derives them.
+_SHIFT_LIMIT = 0.25
+_COARSE_LIMIT = 0.5
+
+
+def cells(pairs: Pairs, rounding: str, floor: float = 0.0) -> tuple[Array, Array]:
+    """The lower and upper end of the interval that each outcome was rounded from."""
+    low = pairs.outcomes - _BELOW[rounding] * pairs.resolution
+    return np.maximum(low, floor), low + pairs.resolution
+
+
+def midpoints(pairs: Pairs, rounding: str) -> Array:
+    """The middle of each time's cell. Follow-up that ends at the last recorded time is taken as exact."""
+    if not pairs.resolution:
+        return pairs.outcomes
+    low, high = cells(pairs, rounding)
+    at_the_end = ~pairs.events & (pairs.outcomes == pairs.outcomes.max())
+    return np.where(at_the_end, pairs.outcomes, (low + high) / 2)
+
+
+def direction_matters(pairs: Pairs) -> bool:
+    """Whether moving every time by half a step could sway a check."""
+    step = pairs.resolution
+    if not step:
+        return False
+    shift = np.sum(step / (pairs.outcomes[pairs.events] + step)) / 2
+    return bool(shift > _SHIFT_LIMIT * np.sqrt(max(pairs.events.sum() / 2, 1)))
+
+
+def plausible_roundings(pairs: Pairs) -> tuple[str, ...]:
+    """The ways of rounding that an analysis of these times must allow for."""
+    if pairs.rounding or not direction_matters(pairs):
+        return (pairs.rounding or "nearest",)
+    return ROUNDINGS if pairs.outcomes[pairs.events].all() else ("nearest", "down")
+
+
+def is_coarse(pairs: Pairs) -> bool:
+    """Whether uniform draws within the cells would bias a check at this number of pairs."""
+    if not pairs.resolution:
+        return False
+    could_be_up = pairs.rounding in (None, "up") and pairs.outcomes.all()
+    first = pairs.outcomes < (1.5 if could_be_up else 0.5) * pairs.resolution
+    shares = [first.all(axis=0).mean(), first.mean(axis=1).max() ** 2, (pairs.accounting.ties / len(pairs)) ** 2]
+    return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE_LIMIT)
