@@ -12,17 +12,17 @@ _SHIFT_LIMIT = 0.25
 _COARSE_LIMIT = 0.5
 
 
-def cells(pairs: Pairs, rounding: str, floor: float = 0.0) -> tuple[Array, Array]:
-    """The lower and upper end of the interval that each outcome was rounded from."""
-    low = pairs.outcomes - _BELOW[rounding] * pairs.resolution
-    return np.maximum(low, floor), low + pairs.resolution
+def cells(values: Array, step: float, rounding: str, floor: float = 0.0) -> tuple[Array, Array]:
+    """The lower and upper end of the interval that each value was rounded from."""
+    low = values - _BELOW[rounding] * step
+    return np.maximum(low, floor), low + step
 
 
 def midpoints(pairs: Pairs, rounding: str) -> Array:
     """The middle of each time's cell. Follow-up that ends at the last recorded time is taken as exact."""
     if not pairs.resolution:
         return pairs.outcomes
-    low, high = cells(pairs, rounding)
+    low, high = cells(pairs.outcomes, pairs.resolution, rounding)
     at_the_end = ~pairs.events & (pairs.outcomes == pairs.outcomes.max())
     return np.where(at_the_end, pairs.outcomes, (low + high) / 2)
 
@@ -51,3 +51,7 @@ def is_coarse(pairs: Pairs) -> bool:
     first = pairs.outcomes < (1.5 if could_be_up else 0.5) * pairs.resolution
     shares = [first.all(axis=0).mean(), first.mean(axis=1).max() ** 2, (pairs.accounting.ties / len(pairs)) ** 2]
     return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE_LIMIT)
+
+
+def rounded(values: Array, resolution: float, rounding: str) -> Array:
+    return np.floor(values / resolution + _BELOW[rounding]) * resolution

@@ -1,0 +1,152 @@
+"""The inner problem: the distribution of pair effects that fits best at a given (λ, θ, shape).
+
+It is convex. Each round adds atoms where the gradient peaks and takes a Newton step by non-negative least
+squares (Wang 2007). The largest gradient bounds the distance from the maximum (Lindsay 1983).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+from scipy.linalg import lapack
+
+from adequacy.family.cohort import Design
+from adequacy.models import boxcox
+from adequacy.results import Array
+
+_MOST_ROUNDS = 200
+_SAME_ATOM = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A fitted distribution of pair effects, with times in units of the typical time.
+
+    Each atom has the anchor arm's log rate, a follow-up class and a weight.
+    """
+
+    lam: float
+    theta: float
+    shape: float
+    loglik: float
+    anchors: Array
+    classes: Array
+    weights: Array
+    gap: float
+
+    @property
+    def log_rates(self) -> Array:
+        return boxcox.log_rates(self.anchors, self.lam, self.theta)
+
+
+class _Problem:
+    def __init__(self, design: Design, lam: float, theta: float) -> None:
+        self.design, self.lam, self.theta, self.cohort = design, lam, theta, design.cohort
+        self.grid_rates = boxcox.log_rates(design.grid, lam, theta)
+        kernel = design.log_kernel(self.grid_rates)
+        self.offset = kernel.max(axis=0)
+        self.grid_kernel = self._scaled(kernel)
+
+    def _scaled(self, log_kernel: Array) -> Array:
+        log_kernel -= self.offset
+        return np.exp(np.clip(log_kernel, -150, 150, out=log_kernel), out=log_kernel)
+
+    def kernel(self, anchors: Array, classes: Array) -> Array:
+        kernel = self._scaled(self.design.log_kernel(boxcox.log_rates(anchors, self.lam, self.theta)))
+        return kernel * self.cohort.classes[classes] if len(self.cohort.classes) > 1 else kernel
+
+    def carry(self, near: Mixture) -> tuple[Array, Array, Array]:
+        """A nearby fit's atoms, moved to keep the pair effect that is orthogonal to θ."""
+        target = boxcox.orthogonal(near.log_rates * (self.design.shape / near.shape), self.lam)
+        anchors = np.interp(target, boxcox.orthogonal(self.grid_rates, self.lam), self.design.grid)
+        order = np.lexsort((anchors, near.classes))
+        anchors, classes, weights = anchors[order], near.classes[order], near.weights[order]
+        starts = np.flatnonzero(np.r_[True, (np.diff(anchors) > _SAME_ATOM) | (classes[1:] != classes[:-1])])
+        total = np.add.reduceat(weights, starts)
+        return np.add.reduceat(anchors * weights, starts) / total, classes[starts], total
+
+    def cover(self, poor: Array) -> tuple[Array, Array, Array]:
+        """Atoms near the best rates of the columns that the present atoms cannot explain."""
+        grid, cohort = self.design.grid, self.cohort
+        best = self.grid_kernel[:, poor].argmax(axis=0)
+        inner = (best > 10) & (best < grid.size - 12)
+        slots = cohort.classes[:, poor].argmax(axis=0) * grid.size + np.where(inner, best // 3 * 3 + 1, best)
+        weights = np.bincount(slots, cohort.weight[poor]) / cohort.n
+        classes, index = np.divmod(np.flatnonzero(weights), grid.size)
+        return grid[index], classes, weights[weights > 0]
+
+    def peaks(self, density: Array) -> tuple[Array, Array, float]:
+        """The anchors and classes at which the gradient has a positive local maximum, and the highest."""
+        slope = (self.cohort.classes * (self.cohort.weight / density)) @ self.grid_kernel.T - self.cohort.n
+        padded = np.concatenate([slope[:, 1:2], slope, slope[:, -2:-1]], axis=1)
+        rise, fall = slope - padded[:, :-2], slope - padded[:, 2:]
+        where = np.nonzero((rise > 0) & (fall >= 0))
+        rise, fall = rise[where], fall[where]
+        shift = (rise - fall) / (rise + fall) / 2
+        height = slope[where] + shift * (rise - fall) / 4
+        anchors = np.interp(where[1] + shift, np.arange(slope.shape[1]), self.design.grid)
+        keep = height > 0
+        return anchors[keep], where[0][keep], float(height.max(initial=0))
+
+    def newton(self, kernel: Array, weights: Array, density: Array) -> Array:
+        """The weights that maximise a quadratic approximation, pulled back if any density would collapse."""
+        root = np.sqrt(self.cohort.weight)
+        scaled = kernel * (root / density)
+        hessian = scaled @ scaled.T
+        size = np.sqrt(hessian.diagonal()) + 1e-6
+        hessian /= np.multiply.outer(size, size)
+        # Neighbouring atoms are nearly collinear. A ridge on the step leaves the solution where it is.
+        hessian.flat[:: size.size + 1] += 1e-11
+        target = (2 * scaled @ root - self.cohort.n) / size + 1e-11 * weights * size
+        factor = lapack.dpotrf(hessian)[0]
+        proposal = optimize.nnls(factor, lapack.dtrtrs(factor, target, trans=1)[0], maxiter=30 * size.size)[0] / size
+        drop = 1 - (proposal @ kernel / density).min()
+        return proposal if drop <= 0.85 else weights + (proposal - weights) * (0.85 / drop)
+
+
+def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolerance: float) -> Mixture:
+    """The best distribution of pair effects, to within about `tolerance` in log-likelihood."""
+    problem, cohort = _Problem(design, lam, theta), design.cohort
+    anchors, classes, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
+    kernel = problem.kernel(anchors, classes)
+    # At the maximum no column's scaled density is below its share of the pairs.
+    if near and (poor := weights @ kernel < 0.03 * cohort.weight / cohort.n).any():
+        anchors, classes, weights = map(np.concatenate, zip((anchors, classes, weights), problem.cover(poor), strict=True))
+        kernel, weights = problem.kernel(anchors, classes), weights / weights.sum()
+    density = weights @ kernel
+    loglik = float(cohort.weight @ np.log(density))
+    nudge = min(0.06, 2 / np.sqrt(cohort.n))
+    gain = np.inf
+    for rounds in range(_MOST_ROUNDS):
+        added, added_classes, gap = problem.peaks(density)
+        if gap < tolerance or gain < tolerance * (1 if gap < 1000 * tolerance else 1e-3):
+            break
+        if rounds % 3 == 0:  # near copies let the atoms slide
+            added = np.concatenate([added, anchors - nudge, anchors + nudge])
+            added_classes = np.concatenate([added_classes, classes, classes])
+        anchors, classes = np.concatenate([anchors, added]), np.concatenate([classes, added_classes])
+        kernel = np.concatenate([kernel, problem.kernel(added, added_classes)])
+        weights = np.concatenate([weights, np.zeros(added.size)])
+        proposal = problem.newton(kernel, weights, density)
+        for _ in range(12):
+            trial = proposal / proposal.sum() @ kernel
+            if (gain := float(cohort.weight @ np.log(trial)) - loglik) >= 0:
+                weights, density, loglik = proposal / proposal.sum(), trial, loglik + gain
+                break
+            proposal = (weights + proposal) / 2
+        keep = weights > 0
+        anchors, classes, weights, kernel = anchors[keep], classes[keep], weights[keep], kernel[keep]
+    loglik += float(cohort.weight @ (problem.offset + design.constant))
+    return Mixture(lam, theta, design.shape, loglik, anchors, classes, weights, gap)
+
+
+def posterior(design: Design, mixture: Mixture) -> tuple[Array, Array]:
+    """Each column's log-likelihood, and its posterior over the atoms, shape (atoms, columns)."""
+    joint = design.log_kernel(mixture.log_rates) + np.log(mixture.weights)[:, None]
+    if len(design.cohort.classes) > 1:
+        joint += np.log(design.cohort.classes + 1e-300)[mixture.classes]
+    top = joint.max(axis=0)
+    joint = np.exp(np.maximum(joint - top, -300, out=joint), out=joint)
+    total = joint.sum(axis=0)
+    joint /= total
+    return np.log(total) + top + design.constant, joint

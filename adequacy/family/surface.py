@@ -1,0 +1,224 @@
+"""The outer problem: the mixture log-likelihood over λ, θ and the Weibull shape."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from adequacy import search
+from adequacy.family.cohort import Cohort, Design
+from adequacy.family.follow_up import FollowUp
+from adequacy.family.mixture import Mixture, posterior, solve
+from adequacy.models import boxcox
+from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.pairs import Pairs, rounding
+from adequacy.results import Array
+
+LAM_RANGE = (-2.0, 2.0)
+_SCAN = np.arange(-4, 5) / 2
+_MERGE_ABOVE = 500
+_TOLERANCE = 1e-3
+# How much log-likelihood another way of rounding must gain over "nearest" to be believed.
+_ROUNDING_MARGIN = 2.0
+
+Point = tuple[float, float, float]
+
+
+class Surface:
+    """The mixture likelihood of these pairs. θ is in units of the typical time unless called raw."""
+
+    def __init__(self, pairs: Pairs, shape: Shape, convention: str, classes: int = 1) -> None:
+        self.pairs, self.shape, self.convention, self.classes = pairs, shape, convention, classes
+        self.free = shape == "free"
+        self._first_shape = rough_shape(pairs) if shape == "free" else shape
+        self.full = Cohort.of(pairs, convention)
+        if classes > 1:
+            self.full = replace(self.full, classes=FollowUp(pairs).classes(classes))
+        # Merging biases the shape by about width²/40, which must stay well below its standard error.
+        self._width = min(0.25, 2 / len(pairs) ** 0.25) / max(self._first_shape, 1)
+        self.cohort = self.full.merged(self._width) if len(pairs) > _MERGE_ABOVE else self.full
+        self.shape_bounds = (math.log(SHAPE_RANGE[0]), math.log(largest_shape(pairs)))
+        self._best: dict[float, Mixture] = {}
+        self._design = Design(self.cohort, self._first_shape)
+
+    @classmethod
+    def choose(cls, pairs: Pairs, shape: Shape) -> "Surface":
+        """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
+        chosen, *others = (cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs))
+        if others:
+            rival = max(others, key=lambda surface: surface._pilot)
+            chosen = rival if rival._pilot > chosen._pilot + _ROUNDING_MARGIN else chosen
+        count = min(round(len(pairs) ** (1 / 3) / 1.5), 12)
+        if count > 1 and pairs.censored and FollowUp(pairs).common:
+            rival = cls(pairs, shape, chosen.convention, count)
+            chosen = rival if rival._pilot > chosen._pilot + 1.25 * count + 2 else chosen
+        return chosen
+
+    @cached_property
+    def _pilot(self) -> float:
+        return max(self.best(lam).loglik for lam in (-1.0, 0.0, 1.0))
+
+    def design(self, shape: float) -> Design:
+        return self._design if shape == self._design.shape else Design(self.cohort, shape)
+
+    def at(self, point: Point, near: Mixture | None, tolerance: float = _TOLERANCE) -> Mixture:
+        lam, theta, shape = point
+        return solve(self.design(shape), lam, theta, near, tolerance)
+
+    def raw_factor(self, lam: float, shape: float) -> float:
+        """What θ is multiplied by to put it in the data's own units."""
+        return self.cohort.unit ** (-lam * shape)
+
+    def at_raw(self, theta: float, near: Mixture) -> Mixture:
+        """The fit at `near`'s λ and this raw θ, maximised over the shape if that is free."""
+
+        def point(values: Array) -> Point:
+            shape = math.exp(values[0]) if self.free else near.shape
+            return near.lam, theta / self.raw_factor(near.lam, shape), shape
+
+        start = np.array([math.log(near.shape)])
+        if not self.free:
+            return self.at(point(start), near)
+        if near.lam and theta * near.theta > 0:
+            # In raw units θ and the shape lie along a narrow ridge, so also try starting on it.
+            slide = math.log(near.theta / point(start)[1]) / (near.lam * math.log(self.cohort.unit) or math.inf)
+            ridge = np.clip([math.log(max(near.shape + slide, near.shape / 2))], *self.shape_bounds)
+            start = max(start, ridge, key=lambda values: self.at(point(values), near).loglik)
+        bounds = np.array(self.shape_bounds)[:, None]
+        return self._climb(self.at(point(start), near), point, start, bounds, np.array([0.5]), _TOLERANCE)
+
+    def axis(self, fit: Mixture) -> search.Axis:
+        """Positions for θ near this fit, out to where one arm's rate is nothing beside the other's."""
+        scale = 1 / math.sqrt(self._information(fit, fit.lam)[0].sum())
+        reach = fit.shape * np.abs(self.cohort.extent).max() + 10
+        limit = math.asinh((math.sinh(fit.lam * reach) / fit.lam if fit.lam else reach) / scale)
+        start = min(max(math.asinh(fit.theta / scale), -limit), limit)
+        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit)
+
+    def _information(self, fit: Mixture, lam: float) -> tuple[Array, Array]:
+        """Roughly what each atom says about θ at this λ, and the θ that it would choose."""
+        shortest, longest = fit.shape * self.cohort.extent
+        seen = np.exp(np.minimum(fit.log_rates.max(axis=0) + longest, 0)) + 1e-9
+        log_rates = np.clip(fit.log_rates, -longest - 1, -shortest)
+        size = np.exp(-np.logaddexp(*(2 * lam * log_rates)))
+        information = 2 * self.pairs.events.sum() * fit.weights * seen * size
+        return information + 1e-300, boxcox.parameters(*np.exp(log_rates), lam)[1]
+
+    def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False, tolerance: float = _TOLERANCE) -> Mixture:
+        """Climb in θ, and in λ and the shape if asked."""
+        axis = self.axis(start)
+        free = np.array([lam, True, shape])
+        origin = np.array([start.lam, axis.start, math.log(start.shape)])
+
+        def point(values: Array) -> Point:
+            full = origin.copy()
+            full[free] = values
+            return float(full[0]), axis.effect(full[1]), math.exp(full[2]) if shape else start.shape
+
+        bounds = np.array([LAM_RANGE, (-axis.limit, axis.limit), self.shape_bounds]).T[:, free]
+        return self._climb(start, point, origin[free], bounds, np.array([1, 2, 0.5])[free], tolerance)
+
+    def _climb(
+        self, best: Mixture, point: Callable[[Array], Point], start: Array, bounds: Array, longest: Array, tolerance: float
+    ) -> Mixture:
+        """`longest` caps the first step in each coordinate, for where the likelihood is flat."""
+        fits = {start.tobytes(): best}
+
+        def fit_at(values: Array) -> Mixture:
+            nonlocal best
+            if (key := values.tobytes()) not in fits:
+                fits[key] = self.at(point(values), best, tolerance)
+                best = max(best, fits[key], key=lambda fit: fit.loglik)
+            return fits[key]
+
+        @lru_cache(maxsize=1)
+        def scores(key: bytes) -> tuple[Array, Array]:
+            # At the best distribution of pair effects, the gradient may be taken with that held fixed.
+            values = np.frombuffer(key)
+            fit = fit_at(values)
+            here, weights = posterior(self.design(fit.shape), fit)
+            moved = (_moved(fit, point(values + step)) for step in 1e-6 * np.eye(values.size))
+            return np.array([posterior(self.design(m.shape), m)[0] - here for m in moved]) / 1e-6, weights
+
+        information = self._efficient(best, *scores(start.tobytes())) + np.diag(longest**-2.0)
+        search.climb(
+            lambda values: fit_at(values).loglik,
+            lambda values: scores(values.tobytes())[0] @ self.cohort.weight,
+            start,
+            information,
+            bounds,
+            tolerance,
+        )
+        return best
+
+    def _efficient(self, fit: Mixture, scores: Array, weights: Array) -> Array:
+        """The information left in the scores once the atoms' weights and places are allowed for."""
+        design, root = self.design(fit.shape), np.sqrt(self.cohort.weight)
+        slopes = design.log_kernel(replace(fit, anchors=fit.anchors + 1e-4).log_rates) - design.log_kernel(fit.log_rates)
+        nuisance = np.concatenate([weights, weights * np.clip(slopes * 1e4, -1e3, 1e3)]) * root
+        scores = np.clip(scores, -1e4, 1e4) * root
+        gram, cross, whole = nuisance @ nuisance.T, nuisance @ scores.T, scores @ scores.T
+        gram += np.diag(1e-4 * gram.diagonal() + 1e-9)
+        return 1.001 * whole - cross.T @ np.linalg.solve(gram, cross)
+
+    def from_neighbour(self, lam: float, near: Mixture, tolerance: float = _TOLERANCE) -> Mixture:
+        """The best fit at this λ, starting from the fit at another."""
+        information, thetas = self._information(near, lam)
+        start = self.at((lam, float(np.average(thetas, weights=information)), near.shape), near, tolerance)
+        return self.maximise(start, shape=self.free, tolerance=tolerance)
+
+    def best(self, lam: float) -> Mixture:
+        """The best fit at this λ. Each is reached by the same path, whatever was asked before."""
+        if lam not in self._best:
+            if lam == 0:
+                self._best[lam] = self.maximise(self.at((0.0, self._rough_theta(), self._first_shape), None), shape=self.free)
+            else:
+                self._best[lam] = self.from_neighbour(lam, self.best(math.copysign(math.ceil(2 * abs(lam) - 1) / 2, lam)))
+        return self._best[lam]
+
+    def _rough_theta(self) -> float:
+        first = np.sum(self.pairs.events & (self.pairs.outcomes <= self.pairs.outcomes[::-1]), axis=1) + 0.5
+        return math.log(first[0] / first[1]) / 2
+
+    @cached_property
+    def scan(self) -> list[Mixture]:
+        """Best fits across the range of λ, with each mode that could be the highest refined."""
+        fits = [self.best(float(lam)) for lam in _SCAN]
+        heights = np.array([fit.loglik for fit in fits])
+        padded = np.r_[-np.inf, heights, -np.inf]
+        modes = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1))
+        if np.ptp(heights) > 10 * _TOLERANCE:
+            fits += [self.maximise(fits[i], lam=True, shape=self.free) for i in modes[np.argsort(-heights[modes])][:2]]
+        fits.sort(key=lambda fit: (fit.lam, fit.loglik))
+        return [fit for fit, after in pairwise([*fits, None]) if fit and not (after and after.lam == fit.lam)]
+
+    @cached_property
+    def overall(self) -> Mixture:
+        return max(self.scan, key=lambda fit: fit.loglik)
+
+    def polish(self, fit: Mixture) -> Mixture:
+        """The same fit on a finer grid, with the log-likelihood of the unmerged pairs."""
+        fine = self._fine if self.cohort is not self.full else self.full
+        fit = solve(Design(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, 1e-5)
+        return replace(fit, loglik=float(posterior(Design(self.full, fit.shape), fit)[0].sum()))
+
+    @cached_property
+    def _fine(self) -> Cohort:
+        return self.full.merged(self._width / 2.5)
+
+
+def _moved(fit: Mixture, point: Point) -> Mixture:
+    """The same atoms at a point very near the fit's own."""
+    lam, theta, shape = point
+    anchors = fit.log_rates[boxcox.anchor_arm(lam, theta)] * (shape / fit.shape)
+    return replace(fit, lam=lam, theta=theta, shape=shape, anchors=anchors)
+
+
+def rough_shape(pairs: Pairs) -> float:
+    """A first guess at the Weibull shape: the log of T/C is logistic with scale 1/shape."""
+    times = rounding.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
+    spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
+    return min(max(math.pi / math.sqrt(3) / spread, 0.2), 8, largest_shape(pairs)) if spread > 1e-9 else 1.0

@@ -1,0 +1,66 @@
+"""The Kolmogorov-Smirnov distance from the uniform law, and its null distribution."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import optimize, special
+
+from adequacy.results import Array
+
+_SORT_UP_TO = 1000
+
+
+def distances(uniform: Array) -> tuple[float, float]:
+    """D⁺ and D⁻: how far the empirical distribution function rises above and falls below the diagonal."""
+    values, total = uniform.ravel(), uniform.size
+    if total <= _SORT_UP_TO:
+        return sorted_distances(np.sort(values))
+    # Counting into bins shows where the extremes can lie, and only those bins are sorted.
+    bins = 1 << int(0.75 * math.log2(total))
+    index = (values * bins).astype(np.intp)
+    counts = np.bincount(index, minlength=bins + 1)
+    through = np.cumsum(counts)
+    end = through / total - np.arange(1, bins + 2) / bins
+    start = end - counts / total + 1 / bins
+    candidate = (end + 1 / bins >= max(end.max(), 0)) | (start - 1 / bins <= min(start.min(), 0))
+    chosen = np.sort(values[candidate[index]])
+    skipped = np.cumsum(np.where(candidate, 0, counts))[(chosen * bins).astype(np.intp)]
+    gaps = (np.arange(1, chosen.size + 1) + skipped) / total - chosen
+    return float(gaps.max()), float(1 / total - gaps.min())
+
+
+def sorted_distances(ordered: Array) -> tuple[float, float]:
+    gaps = np.arange(1, ordered.size + 1) / ordered.size - ordered
+    return float(gaps.max()), float(1 / ordered.size - gaps.min())
+
+
+def pvalue(distance: float, n: int) -> float:
+    """The chance of a distance at least this large among n independent uniforms."""
+    if n <= 1000 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:
+        from scipy.stats import kstwo
+
+        return float(kstwo.sf(distance, n))
+    # SciPy doubles the one-sided tail here too, but sums it slowly. This is Birnbaum and Tingey's sum.
+    if n * distance**2 > 370:
+        return 0.0
+    j = np.arange(math.ceil(n * (1 - distance) - 1e-9))
+    factorials = special.gammaln(np.arange(1, n + 2))
+    terms = factorials[n] - factorials[j] - factorials[n - j]
+    terms += (n - j) * np.log1p(-distance - j / n) + (j - 1) * np.log(distance + j / n)
+    return float(2 * distance * np.exp(terms).sum())
+
+
+def rough_log_pvalue(distance: float, n: int) -> float:
+    """A fast, strictly falling stand-in for log p (Vrbik 2018), used only to steer the search."""
+    root = math.sqrt(n)
+    x = root * distance + 1 / (6 * root) + (root * distance - 1) / (4 * n)
+    return math.log(2) - 2 * x * x if x > 3 else math.log(special.kolmogorov(x)) - 1e-9 * x
+
+
+@lru_cache(maxsize=256)
+def critical_distance(alpha: float, n: int) -> float:
+    # The Dvoretzky-Kiefer-Wolfowitz inequality bounds the answer from above.
+    above = min(math.sqrt(math.log(2 / alpha) / (2 * n)) * 1.001, 1.0)
+    below = 0.9 * above if pvalue(0.9 * above, n) > alpha else 0.0
+    return optimize.brentq(lambda distance: pvalue(distance, n) - alpha, below, above, xtol=1e-13)

@@ -1,0 +1,116 @@
+"""What a model must supply. The built-in models and a user's own use this same class."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from adequacy.errors import InputError, require_number
+from adequacy.models.draws import Draws
+from adequacy.pairs import Pairs
+from adequacy.results import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """U and S with shape (draws, pairs).
+
+    Under the true model and effect the U are independent uniforms, independent of every S. U rises with
+    the treated outcome. `upper` is 1 − U computed without cancellation, where the model can do so, and
+    `used` marks the pairs that carry information, if not all do.
+    """
+
+    uniform: Array
+    level: Array
+    upper: Array | None = None
+    used: Array | None = None
+
+
+class Battery(Protocol):
+    """The components of a check other than Kolmogorov-Smirnov, which takes the share they leave."""
+
+    shares: Mapping[str, float]
+    exact: bool
+
+    def measure(self, model: "Model", draws: Draws, effect: float) -> tuple[Array, Residuals | None]:
+        """Statistics with one row per draw, to be averaged, and the residuals if they came on the way.
+
+        The first statistic is a z-score that tests the effect and moves one way with it.
+        """
+
+    def log_pvalues(self, statistics: Array, n: int) -> Mapping[str, float]: ...
+
+    def describe(self, statistics: Array, n: int) -> Mapping[str, tuple[float, str]]:
+        """Each component's statistic, and the size and direction of the departure in words."""
+
+
+class Model(ABC):
+    """A model for matched pairs with one effect. A subclass sets `name` and writes `residuals`."""
+
+    name: str
+    kind = "times"
+    symbol = "effect"
+    contrast_name = "effect"
+    # A ratio is positive with 1 for no effect; any other effect is real with 0 for no effect.
+    is_ratio = False
+    # Whether `residuals` calls `draws.uniform`.
+    needs_noise = False
+    # None selects the score and spread components.
+    battery: Battery | None = None
+    # The Box-Cox power, for a member of the family. It opens the likelihood route.
+    lam: float | None = None
+
+    @abstractmethod
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        """The residuals of `draws.treated` and `draws.control` at this effect."""
+
+    @property
+    def no_effect(self) -> float:
+        return float(self.is_ratio)
+
+    def contrast(self, effect: float) -> float:
+        """The effect as people report it, treated against control. It must be monotone."""
+        return effect
+
+    def obstacle(self, pairs: Pairs) -> str | None:
+        """Why the model cannot apply to these pairs, if it cannot."""
+        return None
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        """A rough effect and its standard error (of the log, for a ratio), to start the search."""
+        spread = 1.0 if self.is_ratio else float(np.mean(np.abs(treated - control))) or 1.0
+        return self.no_effect, spread / np.sqrt(treated.size)
+
+    def directions(self, level: Array) -> tuple[Array, Array]:
+        """How the normal scores would move under a wrong effect, and under a wrong scale."""
+        relative = level / self.typical_level(level)
+        weight = relative / (1 + relative)
+        return weight, weight * np.log1p(relative)
+
+    def typical_level(self, level: Array) -> Array:
+        return np.exp(np.log(level).sum(axis=-1, keepdims=True) / level.shape[-1])
+
+    def logit_line(self, draws: Draws) -> tuple[Array, float] | None:
+        """Offsets and a slope with logit U = offset + slope·log(effect), if U has that form.
+
+        The Kolmogorov-Smirnov set then needs one sort and no search.
+        """
+        return None
+
+    def treated_at(self, control: Array, effect: float) -> Array | None:
+        """The expected treated outcome of a pair with this expected control outcome, for plots."""
+        return None
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        """Outcomes with shape (2, pairs), given one positive pair effect each, for `simulate`."""
+        raise InputError(f"The model {self.name!r} cannot be simulated: it has no sample method.")
+
+    def require_effect(self, effect: object) -> float:
+        if self.is_ratio:
+            return require_number(effect, f"The effect of {self.name!r}, a ratio,", 1e-30, 1e30)
+        return require_number(effect, "The effect", -1e150, 1e150)
+
+    def __repr__(self) -> str:
+        return f"<model {self.name}>"

@@ -1,0 +1,98 @@
+"""Poisson counts with a constant ratio, or a constant difference, of means."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from adequacy.models.base import Model, Residuals
+from adequacy.models.draws import Draws
+from adequacy.results import Array
+
+LARGEST_COUNT = 10**9
+
+
+class _Poisson(Model):
+    kind, needs_noise = "counts", True
+
+    def typical_level(self, level: Array) -> Array:
+        return super().typical_level(np.maximum(level, 1))
+
+
+class PoissonRatio(_Poisson):
+    """The pair total is an ancillary cut: given it, the treated count is binomial."""
+
+    name, symbol, contrast_name, is_ratio = "poisson-ratio", "ratio", "ratio", True
+
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        used = draws.pairs.outcomes.any(axis=0)
+        return _split(draws.pairs.treated[None], draws.pairs.control[None], effect, draws.once(_within), used)
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        first, second = treated.sum() + 0.5, control.sum() + 0.5
+        return first / second, math.sqrt(1 / first + 1 / second)
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return control * effect
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        return rng.poisson([effect * level, level]).astype(float)
+
+
+class PoissonDifference(_Poisson):
+    """A Poisson draw raises the lower arm's mean to the higher; the total then splits evenly."""
+
+    name, symbol, contrast_name = "poisson-difference", "difference", "difference"
+
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        added = _poisson_quantile(draws.once(_extra), min(abs(effect), 2 * LARGEST_COUNT))
+        treated, control = draws.treated + added * (effect < 0), draws.control + added * (effect > 0)
+        return _split(treated, control, 1.0, draws.once(_within))
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        return float(np.mean(treated - control)), math.sqrt(treated.sum() + control.sum()) / treated.size
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return np.where(control + effect >= 0, control + effect, np.nan)
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        return rng.poisson([level + max(effect, 0), level + max(-effect, 0)]).astype(float)
+
+
+def _within(draws: Draws) -> Array:
+    """The noise that spreads each count over its probability, reversed when the arms are swapped."""
+    return draws.oriented(draws.uniform(0))
+
+
+def _extra(draws: Draws) -> Array:
+    return draws.uniform(1)
+
+
+def _poisson_quantile(uniform: Array, mean: float) -> Array:
+    reach = 9 * math.sqrt(mean) + 20
+    values = np.arange(max(math.floor(mean - reach), 0), mean + reach)
+    return values[0] + np.searchsorted(special.pdtr(values, mean), uniform)
+
+
+def _split(treated: Array, control: Array, odds: float, within: Array, used: Array | None = None) -> Residuals:
+    """The randomised probability transform of the treated count, binomial given the total."""
+    base = int(control.max()) + 1
+    keys = treated.astype(np.int64) * base + control.astype(np.int64)
+    # Counts repeat, and the binomial tails are the costly part.
+    if keys.max() < keys.size:
+        distinct, index = np.arange(keys.max() + 1), keys
+    else:
+        distinct, index = np.unique(keys, return_inverse=True)
+    first, second = np.divmod(distinct, base)
+    below, through = (_at_least(second + k, first + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
+    above, onward = (_at_least(first + k, second + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
+    return Residuals(below + within * (through - below), treated + control, onward + within * (above - onward), used)
+
+
+def _at_least(successes: Array, failures: Array, chance: float) -> Array:
+    """The chance of this many successes before this many failures."""
+    tail = special.betainc(np.maximum(successes, 1), np.maximum(failures, 1), chance)
+    return np.where(successes == 0, 1.0, np.where(failures == 0, 0.0, tail))
+
+
+MODELS = (PoissonRatio(), PoissonDifference())

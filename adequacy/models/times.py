@@ -1,0 +1,140 @@
+"""Exponential times: the three models of Battey and Cox."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from adequacy.models import boxcox
+from adequacy.models.base import Model, Residuals
+from adequacy.models.draws import Draws
+from adequacy.results import Array
+
+
+def shares(treated: Array, control: Array) -> Residuals:
+    """Two exponentials with one rate split their total uniformly, whatever the rate."""
+    total = treated + control
+    return Residuals(treated / total, total, control / total)
+
+
+class FamilyModel(Model):
+    """A member of the Box-Cox family, whose θ is the log of a ratio effect or else the effect itself."""
+
+    lam: float
+
+    def theta(self, effect: float) -> float:
+        return math.log(effect) if self.is_ratio else effect
+
+    def effect(self, theta: float) -> float:
+        return math.exp(theta) if self.is_ratio else theta
+
+    def to_alpha(self, nuisance: Array) -> Array:
+        """The family's α from the model's own pair effect: γ, ρ or ξ."""
+        return np.log(nuisance) if self.lam == 0 else (np.asarray(nuisance) - 1) / self.lam
+
+    def from_alpha(self, alpha: Array) -> Array:
+        return np.exp(alpha) if self.lam == 0 else 1 + self.lam * np.asarray(alpha)
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        rates = np.exp(boxcox.log_rates(np.log(level), self.lam, self.theta(effect)))
+        return rng.standard_exponential(rates.shape) / rates
+
+
+class Multiplicative(FamilyModel):
+    """Rates γψ and γ/ψ."""
+
+    name, lam, symbol, contrast_name, is_ratio = "multiplicative", 0.0, "ψ", "rate ratio", True
+
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        return shares(effect * draws.treated, draws.control / effect)
+
+    def logit_line(self, draws: Draws) -> tuple[Array, float]:
+        return np.log(draws.treated / draws.control), 2.0
+
+    def contrast(self, effect: float) -> float:
+        return effect**2
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        return math.exp(np.log(control / treated).mean() / 2), 1 / math.sqrt(treated.size)
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return control / effect**2
+
+
+class Additive(FamilyModel):
+    """Rates ρ + Δ and ρ − Δ."""
+
+    name, lam, symbol, contrast_name = "additive", 1.0, "Δ", "rate difference"
+
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        if abs(effect) < 1e-200:
+            return shares(draws.treated, draws.control)
+        # Work from the arm with the higher rate, where nothing overflows.
+        fast, slow = (draws.treated, draws.control) if effect > 0 else (draws.control, draws.treated)
+        gap, total = -2 * abs(effect), fast + slow
+        whole, exponent = np.expm1(gap * total), gap * fast
+        lower, upper = np.expm1(exponent) / whole, np.exp(exponent) * np.expm1(gap * slow) / whole
+        return Residuals(lower, total, upper) if effect > 0 else Residuals(upper, total, lower)
+
+    def contrast(self, effect: float) -> float:
+        return 2 * effect
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        exposure = 2 * np.minimum(treated, control).sum()
+        return np.sign(control - treated).sum() / exposure, math.sqrt(treated.size) / exposure
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return 1 / _positive(1 / control + 2 * effect)
+
+
+class MeanAdditive(FamilyModel):
+    """Means ξ − φ and ξ + φ, checked by transporting the smaller mean to the larger.
+
+    An exponential is the squared modulus of a complex normal, and variances add.
+    """
+
+    name, lam, symbol, contrast_name, needs_noise = "mean-additive", -1.0, "φ", "mean difference", True
+
+    def residuals(self, draws: Draws, effect: float) -> Residuals:
+        noise = draws.once(_transport_noise)
+        if effect >= 0:
+            return shares(noise.added_to(draws.treated, effect), draws.control)
+        return shares(draws.treated, noise.added_to(draws.control, -effect))
+
+    def contrast(self, effect: float) -> float:
+        return -2 * effect
+
+    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+        # Pairs with short times say most about a difference of means.
+        weight = 1 / (treated + control + math.exp(np.log(treated + control).mean())) ** 2
+        total = weight.sum()
+        return float(weight @ (control - treated) / total / 2), float(0.25 / np.sqrt(total))
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return _positive(control - 2 * effect)
+
+
+@dataclass(frozen=True, eq=False)
+class _ComplexNormal:
+    real: Array
+    imaginary_squared: Array
+
+    def added_to(self, times: Array, variance: float) -> Array:
+        moved = math.sqrt(variance) * self.real
+        moved += np.sqrt(times)
+        moved *= moved
+        moved += variance * self.imaginary_squared
+        return moved
+
+
+def _transport_noise(draws: Draws) -> _ComplexNormal:
+    # Polar coordinates suit a lattice: the rule is far more accurate than in Cartesian ones.
+    radius_squared, cosine = -2 * np.log(draws.uniform(0)), np.cos(np.pi * draws.uniform(1))
+    return _ComplexNormal(np.sqrt(radius_squared) * cosine, radius_squared * (1 - cosine * cosine))
+
+
+def _positive(values: Array) -> Array:
+    return np.where(values > 0, values, np.nan)
+
+
+MODELS = (Multiplicative(), Additive(), MeanAdditive())

@@ -1,0 +1,205 @@
+"""One-dimensional searches, shared by the confidence set and the likelihood intervals."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from scipy import optimize
+
+from adequacy.results import Array, Interval
+
+Function = Callable[[float], float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A unit-free position for an effect: its log if `scale` is None, else asinh(effect/scale).
+
+    No effect is position 0. `start` is a guess and `step` its rough standard error.
+    """
+
+    start: float
+    step: float
+    scale: float | None = None
+    limit: float = 60.0
+
+    @classmethod
+    def around(cls, effect: float, se: float, *, is_ratio: bool) -> "Axis":
+        if is_ratio:
+            return cls(min(max(math.log(effect), -59), 59), se)
+        start = math.asinh(effect / se)
+        return cls(start, 1 / math.cosh(start), se, abs(start) + 50)
+
+    def effect(self, position: float) -> float:
+        return math.exp(position) if self.scale is None else self.scale * math.sinh(position)
+
+    def position(self, effect: float) -> float:
+        if self.scale is None:
+            return math.log(effect) if effect > 0 else -math.inf
+        return math.asinh(effect / self.scale)
+
+    def span(self, low: float, high: float, count: int) -> Array:
+        """Evenly spread effects from a little below `low` to a little above `high`."""
+        ends = [self.position(low), self.position(high)]
+        finite = [end for end in ends if math.isfinite(end)] or [0.0]
+        low, high = np.clip(ends, min(finite) - 4, max(finite) + 4) if len(finite) < 2 else ends
+        margin = 0.3 * (high - low) or 3 * self.step
+        return np.array([self.effect(x) for x in np.linspace(low - margin, high + margin, count)])
+
+
+def crossing(excess: Function, inside: float, step: float, limit: float, tolerance: float) -> float:
+    """Where `excess` turns positive, going from `inside` towards `limit`; infinite if it never does."""
+    excess, step = cache(excess), math.copysign(step, limit - inside)
+    while inside != limit:
+        outside = limit if abs(step) >= abs(limit - inside) else inside + step
+        if excess(outside) > 0:
+            if excess(inside) > 0:
+                return inside
+            return optimize.brentq(excess, inside, outside, xtol=tolerance * abs(outside - inside))
+        inside, step = outside, 2 * step
+    return math.copysign(math.inf, step)
+
+
+def lowest(function: Function, nodes: Sequence[float], tolerance: float) -> float:
+    """The minimiser, refined between the neighbours of the lowest node. Pass a cached function."""
+    index = min(range(len(nodes)), key=lambda i: function(nodes[i]))
+    low, high = nodes[max(index - 1, 0)], nodes[min(index + 1, len(nodes) - 1)]
+    found = optimize.minimize_scalar(function, bounds=(low, high), options={"xatol": tolerance * (high - low)})
+    return float(found.x) if found.fun < function(nodes[index]) else nodes[index]
+
+
+def descend(function: Function, start: float, step: float, bounds: Interval, tolerance: float) -> float:
+    """The minimiser of a function with one valley, or the bound that it falls towards."""
+    function = cache(function)
+    start = min(max(start, bounds[0]), bounds[1])
+    nodes = sorted({max(start - step, bounds[0]), start, min(start + step, bounds[1])})
+    while (best := min(nodes, key=lambda x: (function(x), abs(x - start)))) in (nodes[0], nodes[-1]) and best not in bounds:
+        step *= 2
+        nodes = sorted([*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])])
+    return lowest(function, nodes, tolerance)
+
+
+class Landscape:
+    """The surprise (−log p) of a check along an axis, found with few evaluations.
+
+    `probe` gives a guide and the surprise. The guide is a z-score that moves one way along the axis, and
+    the surprise is at least about half its square, so the guide shows where to look and where to stop.
+    """
+
+    def __init__(self, probe: Callable[[float], tuple[float, float]], axis: Axis, bar: float, nodes: int) -> None:
+        self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
+        self._seen: dict[float, tuple[float, float]] = {}
+        for position in (axis.start, axis.start + math.copysign(1.5 * axis.step, axis.start)):
+            self.surprise(position)
+        least = axis.step / 2
+        for _ in range(100):
+            if (position := self._fill()) is None:
+                if (position := self._extend(least)) is None:
+                    break
+                least *= 1.5
+            self.surprise(position)
+        if min(self._seen) < 0 < max(self._seen) or nodes > 6:
+            self.surprise(0.0)  # sets tend to break at no effect
+        self._refine()
+
+    def surprise(self, position: float) -> float:
+        if position not in self._seen:
+            self._seen[position] = self._probe(position)
+        return self._seen[position][1]
+
+    @property
+    def best(self) -> float:
+        return min(self._seen, key=self.surprise)
+
+    def _reach(self) -> float:
+        """Beyond this value of the guide, nothing is accepted or beats the best so far."""
+        return math.sqrt(2 * (max(self.bar, min(found[1] for found in self._seen.values())) + 1.25))
+
+    def _fill(self) -> float | None:
+        """A position within a gap that the guide crosses too quickly."""
+        reach = self._reach()
+        for (left, (first, _)), (right, (second, _)) in pairwise(sorted(self._seen.items())):
+            low, high = (min(max(guide, -reach), reach) for guide in (first, second))
+            if abs(high - low) > 2 * reach / self._nodes * 1.3 and right - left > 1e-3 * self.axis.step:
+                share = ((low + high) / 2 - first) / (second - first)
+                return left + (right - left) * min(max(share, 0.05), 0.95)
+        return None
+
+    def _extend(self, least: float) -> float | None:
+        """A position beyond the side where the guide is furthest from out of reach."""
+        reach, nodes = self._reach(), sorted(self._seen)
+        sense = math.copysign(1, self._seen[nodes[-1]][0] - self._seen[nodes[0]][0])
+        sides = [
+            (sense * side * self._seen[outer][0], side, outer, inner)
+            for side, outer, inner in ((-1, nodes[0], nodes[1]), (1, nodes[-1], nodes[-2]))
+            if side * outer < self.axis.limit
+        ]
+        if not sides or min(sides)[0] > reach:
+            return None
+        outward, side, outer, inner = min(sides)
+        gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner][0]
+        target = 0 if outward < -reach / 2 else 1.1 * reach
+        step = min((target - outward) * gap / rise, 100 * gap) if rise > 0 else 2 * gap
+        return side * min(side * outer + max(min(step, 4), least), self.axis.limit)
+
+    def _refine(self) -> None:
+        """Find the best effect, and any narrow island or hole between the nodes."""
+        nodes = sorted(self._seen)
+        values = [self.surprise(node) for node in nodes]
+        floor = min(values)
+        for i in range(1, len(nodes) - 1):
+            before, here, after = values[i - 1 : i + 2]
+            # The p-value is capped at 1, and underflows long before a surprise of 1000.
+            if (here == floor and 0 < here < 1000) or self.bar < here <= min(before, after, self.bar + 1):
+                lowest(self.surprise, nodes[i - 1 : i + 2], 2e-3)
+            elif max(before, after, self.bar - 1) <= here < self.bar:
+                lowest(lambda position: -self.surprise(position), nodes[i - 1 : i + 2], 1e-2)
+
+    def intervals(self, tolerance: float) -> list[Interval]:
+        """The positions at which the surprise is below the bar."""
+        nodes = sorted(self._seen)
+        inside = [self.surprise(node) < self.bar for node in nodes]
+        ends = [-math.inf] * inside[0]
+        for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
+            if was != now:
+                ends.append(optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300))
+        ends += [math.inf] * inside[-1]
+        return list(zip(ends[::2], ends[1::2], strict=True))
+
+    def _excess(self, position: float) -> float:
+        # On the scale of a z-score the surprise is nearly linear, which root finding likes.
+        return math.sqrt(max(self.surprise(position) + 1, 0)) - math.sqrt(self.bar + 1)
+
+
+def climb(
+    value: Callable[[Array], float],
+    gradient: Callable[[Array], Array],
+    start: Array,
+    information: Array,
+    bounds: Array,
+    tolerance: float,
+) -> Array:
+    """The maximiser of a log-likelihood within bounds, shape (2, parameters).
+
+    Coordinates are scaled by the information, so the first step is nearly Newton's and `tolerance` is in
+    units of log-likelihood.
+    """
+    root = np.linalg.cholesky(np.linalg.inv(information))
+
+    def point(scaled: Array) -> Array:
+        return np.minimum(np.maximum(start + root @ scaled, bounds[0]), bounds[1])
+
+    walls = np.vstack([root, -root])
+    room = np.r_[start - bounds[0], bounds[1] - start]
+    found = optimize.minimize(
+        lambda scaled: -value(point(scaled)),
+        np.zeros(start.size),
+        jac=lambda scaled: -gradient(point(scaled)) @ root,
+        method="SLSQP",
+        constraints={"type": "ineq", "fun": lambda scaled: room + walls @ scaled, "jac": lambda _: walls},
+        options={"ftol": tolerance, "maxiter": 60},
+    )
+    return point(found.x)

@@ -1,0 +1,204 @@
+"""From a model's residuals to a check. Conditioning on S removes the pair effects, so laws are exact."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+import numpy as np
+from scipy import special
+
+from adequacy import kolmogorov
+from adequacy.errors import InputError
+from adequacy.models.base import Battery, Model, Residuals
+from adequacy.models.draws import Draws
+from adequacy.models.tails import log_chi2_two_sided, log_normal_two_sided
+from adequacy.results import SMALLEST_PVALUE, Array, Result, frozen
+
+
+@dataclass(frozen=True)
+class Component:
+    """One test within a check. A `share` of 0 means that it is shown but does not decide."""
+
+    statistic: float
+    pvalue: float
+    share: float
+    departure: str
+
+    def __post_init__(self) -> None:
+        vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Result):
+    """Whether one model, at one effect, is compatible with the pairs.
+
+    `residuals` (U) and `levels` (S) have shape (draws, pairs), in the caller's order.
+    """
+
+    model: str
+    effect: float
+    method: str
+    exact: bool
+    components: Mapping[str, Component]
+    residuals: Array
+    levels: Array
+    shape: float = 1.0
+    used: Array | None = field(default=None)
+
+    @property
+    def deciding(self) -> str:
+        """The component that sets the p-value."""
+        ratios = {name: part.pvalue / part.share for name, part in self.components.items() if part.share}
+        return min(ratios, key=ratios.__getitem__)
+
+    @property
+    def pvalue(self) -> float:
+        part = self.components[self.deciding]
+        return min(1.0, part.pvalue / part.share)
+
+
+def normal_scores(residuals: Residuals) -> Array:
+    """Φ⁻¹(U) from the nearer tail, so that an extreme pair has a large but finite score."""
+    lower = residuals.uniform
+    upper = 1 - lower if residuals.upper is None else residuals.upper
+    scores = np.minimum(lower, upper)
+    special.ndtri(np.maximum(scores, SMALLEST_PVALUE, out=scores), out=scores)
+    return np.copysign(scores, lower - upper, out=scores)
+
+
+class Projection:
+    """Project the normal scores on two functions of S. Given S, both lengths are χ², at any n."""
+
+    shares = MappingProxyType({"score": 0.6, "spread": 0.2})
+    exact = True
+
+    def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals]:
+        residuals = model.residuals(draws, effect)
+        z, level = normal_scores(residuals), residuals.level
+        if residuals.used is not None:
+            z, level = z[:, residuals.used], level[:, residuals.used]
+        first, second = model.directions(level)
+        length, before = np.vecdot(first, first) + 1e-300, np.vecdot(second, second)
+        second = second - (np.vecdot(first, second) / length)[:, None] * first
+        after = np.vecdot(second, second)
+        distinct = after > 1e-20 * before  # with all S equal there is one direction only
+        found = np.empty((len(z), 4))
+        found[:, 0] = np.vecdot(z, first) / np.sqrt(length)
+        found[:, 1] = distinct * np.vecdot(z, second) / np.sqrt(after + 1e-300)
+        found[:, 2] = np.vecdot(z, z) - found[:, 0] ** 2 - found[:, 1] ** 2
+        found[:, 3] = 1 + distinct
+        return found, residuals
+
+    def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
+        effect, scale, squares, rank = statistics.tolist()
+        return {
+            "score": -(effect**2 + scale**2) / 2 if round(rank) == 2 else log_normal_two_sided(effect),
+            "spread": log_chi2_two_sided(max(squares, 0), n - round(rank)),
+        }
+
+    def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
+        effect, scale, squares, rank = statistics.tolist()
+        ratio = max(squares, 0) / (n - round(rank))
+        if abs(scale) > abs(effect):
+            high, low = ("above", "below") if scale > 0 else ("below", "above")
+            score = (
+                f"treated outcomes lie {high} the model's prediction in pairs with large totals and {low} it in "
+                f"pairs with small ones (a trend of {scale:+.1f} standard errors)"
+            )
+        else:
+            side = "above" if effect > 0 else "below"
+            score = f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
+        spread = (
+            f"the two members of a pair differ {'more' if ratio > 1 else 'less'} than the model allows "
+            f"(residual variance {ratio:.3g} times that expected)"
+        )
+        return {"score": (effect**2 + scale**2, score), "spread": (max(squares, 0), spread)}
+
+
+def ks_component(above: float, below: float, n: int, share: float) -> Component:
+    distance = max(above, below)
+    side = "small" if above > below else "large"
+    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
+    return Component(distance, kolmogorov.pvalue(distance, n), share, departure)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The statistics at one effect, pooled over the draws."""
+
+    statistics: Array
+    above: float
+    below: float
+    n: int
+
+
+class Assessor:
+    """Checks one model against fixed draws, at any effect. `ks_only` leaves out the model's battery."""
+
+    def __init__(self, model: Model, blocks: Sequence[Draws], *, ks_only: bool) -> None:
+        self.model, self.blocks = model, blocks
+        self.battery: Battery | None = None if ks_only else model.battery or Projection()
+        self.shares = dict(self.battery.shares) if self.battery else {}
+        self.ks_share = round(1 - sum(self.shares.values()), 9)
+
+    def evidence(self, effect: float, kept: list[Residuals] | None = None) -> Evidence:
+        """Pool by averaging the statistics and taking all U together. Residuals are appended to `kept`."""
+        rows, uniforms = [], []
+        for draws in self.blocks:
+            residuals = None
+            if self.battery:
+                found, residuals = self.battery.measure(self.model, draws, effect)
+                rows.append(found)
+            if self.ks_share or kept is not None:
+                residuals = residuals or self.model.residuals(draws, effect)
+                uniforms.append(residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used])
+                if kept is not None:
+                    kept.append(Residuals(residuals.uniform, residuals.level, used=residuals.used))
+        statistics = _join(rows).sum(axis=0) / sum(map(len, rows)) if rows else np.zeros(1)
+        if not uniforms:
+            return Evidence(statistics, 0.0, 0.0, len(self.blocks[0].pairs))
+        uniform = _join(uniforms)
+        if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
+            raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
+        return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
+
+    def surprise(self, evidence: Evidence, alpha: float) -> float:
+        """−log p before p is capped at 1. It passes −log α exactly where the check's p-value passes α."""
+        logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
+        worst = max((math.log(self.shares[name]) - log for name, log in logs.items()), default=-math.inf)
+        if self.ks_share:
+            critical = kolmogorov.critical_distance(alpha * self.ks_share, evidence.n)
+            at, limit = (kolmogorov.rough_log_pvalue(d, evidence.n) for d in (max(evidence.above, evidence.below), critical))
+            worst = max(worst, limit - at - math.log(alpha))
+        return worst
+
+    def guide(self, evidence: Evidence) -> float:
+        """A z-score for the effect alone; the surprise is at least about half its square."""
+        if self.battery:
+            return float(evidence.statistics[0])
+        return 2 * math.sqrt(evidence.n) * (evidence.below - evidence.above)
+
+    def check(self, effect: float, *, rounded: bool, shape: float) -> Check:
+        kept: list[Residuals] = []
+        evidence = self.evidence(effect, kept)
+        components = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
+        if self.battery:
+            logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
+            for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
+                components[name] = Component(statistic, math.exp(logs[name]), self.shares[name], departure)
+        return Check(
+            self.model.name,
+            effect,
+            "conditional" if self.battery else "ks",
+            not rounded and (self.model.battery or Projection).exact,
+            MappingProxyType(components),
+            frozen(_join([part.uniform for part in kept])),
+            frozen(_join([np.broadcast_to(part.level, part.uniform.shape) for part in kept])),
+            shape,
+            kept[0].used,
+        )
+
+
+def _join(blocks: Sequence[Array]) -> Array:
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
