@@ -35,6 +35,32 @@ def sorted_distances(ordered: Array) -> tuple[float, float]:
     return float(gaps.max()), float(1 / ordered.size - gaps.min())
 
 
+def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float]:
+    """For U = expit(offset + shift): the least and greatest shift within the critical distance, and the best.
+
+    The least exceeds the greatest when no shift is within it.
+    """
+    ordered = np.sort(offsets, axis=None)
+    floors = np.arange(1, ordered.size + 1) / ordered.size - critical
+    limits = special.logit(floors[floors > 0])
+    low, high = (
+        float((limits - ordered[-limits.size :]).max()),
+        float((-limits[::-1] - ordered[: limits.size]).min()),
+    )
+    odds = np.exp(-np.clip(ordered, -300, 300))
+
+    def imbalance(shift: float) -> float:
+        above, below = sorted_distances(1 / (1 + odds * math.exp(-shift)))
+        return above - below
+
+    margin = 1e-6 + 1e-3 * abs(high - low)
+    return (
+        low,
+        high,
+        optimize.brentq(imbalance, min(low, high) - margin, max(low, high) + margin, xtol=margin / 100),
+    )
+
+
 def pvalue(distance: float, n: int) -> float:
     """The chance of a distance at least this large among n independent uniforms."""
     if n <= 1000 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:

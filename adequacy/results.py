@@ -1,10 +1,13 @@
 """What every result can do. The work is the report layer's, loaded on first use."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Array = NDArray[Any]
 Interval = tuple[float, float]
 
@@ -16,6 +19,33 @@ def frozen(values: Array) -> Array:
     view = np.asarray(values).view()
     view.flags.writeable = False
     return view
+
+
+class FrozenDict(Mapping[str, T]):
+    """A read-only mapping that, unlike a mapping proxy, can be pickled."""
+
+    def __init__(self, items: Mapping[str, T]) -> None:
+        self._items = dict(items)
+
+    def __getitem__(self, key: str) -> T:
+        return self._items[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A function's values `y` at the points `x`."""
+
+    x: Array
+    y: Array
 
 
 class Result:

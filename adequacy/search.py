@@ -63,11 +63,27 @@ def crossing(excess: Function, inside: float, step: float, limit: float, toleran
     return math.copysign(math.inf, step)
 
 
+def likelihood_interval(drop: Function, axis: Axis, most: float, tolerance: float) -> Interval:
+    """The effects around the axis's start at which `drop`, twice the fall in log-likelihood, is below `most`."""
+    if math.isinf(most):
+        return axis.effect(-math.inf), math.inf
+    root = math.sqrt(most)
+
+    def excess(position: float) -> float:
+        return -root if position == axis.start else math.sqrt(max(drop(axis.effect(position)), 0)) - root
+
+    step = axis.step * max(root, 0.1)
+    low, high = (crossing(excess, axis.start, step, side * axis.limit, tolerance) for side in (-1, 1))
+    return axis.effect(low), axis.effect(high)
+
+
 def lowest(function: Function, nodes: Sequence[float], tolerance: float) -> float:
     """The minimiser, refined between the neighbours of the lowest node. Pass a cached function."""
     index = min(range(len(nodes)), key=lambda i: function(nodes[i]))
     low, high = nodes[max(index - 1, 0)], nodes[min(index + 1, len(nodes) - 1)]
-    found = optimize.minimize_scalar(function, bounds=(low, high), options={"xatol": tolerance * (high - low)})
+    found = optimize.minimize_scalar(
+        function, bounds=(low, high), options={"xatol": tolerance * (high - low)}
+    )
     return float(found.x) if found.fun < function(nodes[index]) else nodes[index]
 
 
@@ -76,9 +92,14 @@ def descend(function: Function, start: float, step: float, bounds: Interval, tol
     function = cache(function)
     start = min(max(start, bounds[0]), bounds[1])
     nodes = sorted({max(start - step, bounds[0]), start, min(start + step, bounds[1])})
-    while (best := min(nodes, key=lambda x: (function(x), abs(x - start)))) in (nodes[0], nodes[-1]) and best not in bounds:
+    while (best := min(nodes, key=lambda x: (function(x), abs(x - start)))) in (
+        nodes[0],
+        nodes[-1],
+    ) and best not in bounds:
         step *= 2
-        nodes = sorted([*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])])
+        nodes = sorted(
+            [*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])]
+        )
     return lowest(function, nodes, tolerance)
 
 
@@ -89,7 +110,9 @@ class Landscape:
     the surprise is at least about half its square, so the guide shows where to look and where to stop.
     """
 
-    def __init__(self, probe: Callable[[float], tuple[float, float]], axis: Axis, bar: float, nodes: int) -> None:
+    def __init__(
+        self, probe: Callable[[float], tuple[float, float]], axis: Axis, bar: float, nodes: int
+    ) -> None:
         self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
         self._seen: dict[float, tuple[float, float]] = {}
         for position in (axis.start, axis.start + math.copysign(1.5 * axis.step, axis.start)):
@@ -165,7 +188,9 @@ class Landscape:
         ends = [-math.inf] * inside[0]
         for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
             if was != now:
-                ends.append(optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300))
+                ends.append(
+                    optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300)
+                )
         ends += [math.inf] * inside[-1]
         return list(zip(ends[::2], ends[1::2], strict=True))
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 
 import numpy as np
 from scipy import special
@@ -13,7 +12,7 @@ from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.models.tails import log_chi2_two_sided, log_normal_two_sided
-from adequacy.results import SMALLEST_PVALUE, Array, Result, frozen
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result, frozen
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,9 @@ class Component:
     departure: str
 
     def __post_init__(self) -> None:
-        vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
+        vars(self).update(
+            statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0)
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +71,7 @@ def normal_scores(residuals: Residuals) -> Array:
 class Projection:
     """Project the normal scores on two functions of S. Given S, both lengths are χ², at any n."""
 
-    shares = MappingProxyType({"score": 0.6, "spread": 0.2})
+    shares = FrozenDict({"score": 0.6, "spread": 0.2})
     exact = True
 
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals]:
@@ -108,7 +109,9 @@ class Projection:
             )
         else:
             side = "above" if effect > 0 else "below"
-            score = f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
+            score = (
+                f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
+            )
         spread = (
             f"the two members of a pair differ {'more' if ratio > 1 else 'less'} than the model allows "
             f"(residual variance {ratio:.3g} times that expected)"
@@ -119,7 +122,9 @@ class Projection:
 def ks_component(above: float, below: float, n: int, share: float) -> Component:
     distance = max(above, below)
     side = "small" if above > below else "large"
-    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
+    departure = (
+        f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
+    )
     return Component(distance, kolmogorov.pvalue(distance, n), share, departure)
 
 
@@ -152,7 +157,9 @@ class Assessor:
                 rows.append(found)
             if self.ks_share or kept is not None:
                 residuals = residuals or self.model.residuals(draws, effect)
-                uniforms.append(residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used])
+                uniforms.append(
+                    residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
+                )
                 if kept is not None:
                     kept.append(Residuals(residuals.uniform, residuals.level, used=residuals.used))
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows)) if rows else np.zeros(1)
@@ -160,7 +167,9 @@ class Assessor:
             return Evidence(statistics, 0.0, 0.0, len(self.blocks[0].pairs))
         uniform = _join(uniforms)
         if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
-            raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
+            raise InputError(
+                f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S."
+            )
         return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
 
     def surprise(self, evidence: Evidence, alpha: float) -> float:
@@ -169,7 +178,10 @@ class Assessor:
         worst = max((math.log(self.shares[name]) - log for name, log in logs.items()), default=-math.inf)
         if self.ks_share:
             critical = kolmogorov.critical_distance(alpha * self.ks_share, evidence.n)
-            at, limit = (kolmogorov.rough_log_pvalue(d, evidence.n) for d in (max(evidence.above, evidence.below), critical))
+            at, limit = (
+                kolmogorov.rough_log_pvalue(d, evidence.n)
+                for d in (max(evidence.above, evidence.below), critical)
+            )
             worst = max(worst, limit - at - math.log(alpha))
         return worst
 
@@ -185,14 +197,16 @@ class Assessor:
         components = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
         if self.battery:
             logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
-            for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
+            for name, (statistic, departure) in self.battery.describe(
+                evidence.statistics, evidence.n
+            ).items():
                 components[name] = Component(statistic, math.exp(logs[name]), self.shares[name], departure)
         return Check(
             self.model.name,
             effect,
             "conditional" if self.battery else "ks",
             not rounded and (self.model.battery or Projection).exact,
-            MappingProxyType(components),
+            FrozenDict(components),
             frozen(_join([part.uniform for part in kept])),
             frozen(_join([np.broadcast_to(part.level, part.uniform.shape) for part in kept])),
             shape,

@@ -38,9 +38,7 @@ class FollowUp:
         edges = np.linspace(0, 1, count + 1)[:, None]
         return count * np.diff(np.clip((edges - low) / (high - low), 0, 1), axis=0)
 
-    def draw(self, classes: Array, count: int, rng: np.random.Generator) -> Array:
-        """Follow-up for pairs in these classes: one row if it is common to the pair, else two."""
-        if not self.pairs.censored:
-            return np.array(np.inf)
-        quantile = (classes + rng.random((1 if self.common else 2, classes.size))) / count
-        return np.append(self._cdf.quantiles, np.inf)[np.searchsorted(self._cdf.probabilities, quantile)]
+    def quantiles(self, count: int = 1000) -> Array:
+        """Equally likely follow-up times. What the estimate leaves open ends at the last time seen."""
+        index = np.searchsorted(self._cdf.probabilities, (np.arange(count) + 0.5) / count)
+        return np.append(self._cdf.quantiles, self._times.max())[index]

@@ -99,7 +99,9 @@ class _Problem:
         hessian.flat[:: size.size + 1] += 1e-11
         target = (2 * scaled @ root - self.cohort.n) / size + 1e-11 * weights * size
         factor = lapack.dpotrf(hessian)[0]
-        proposal = optimize.nnls(factor, lapack.dtrtrs(factor, target, trans=1)[0], maxiter=30 * size.size)[0] / size
+        proposal = (
+            optimize.nnls(factor, lapack.dtrtrs(factor, target, trans=1)[0], maxiter=30 * size.size)[0] / size
+        )
         drop = 1 - (proposal @ kernel / density).min()
         return proposal if drop <= 0.85 else weights + (proposal - weights) * (0.85 / drop)
 
@@ -111,7 +113,9 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolera
     kernel = problem.kernel(anchors, classes)
     # At the maximum no column's scaled density is below its share of the pairs.
     if near and (poor := weights @ kernel < 0.03 * cohort.weight / cohort.n).any():
-        anchors, classes, weights = map(np.concatenate, zip((anchors, classes, weights), problem.cover(poor), strict=True))
+        anchors, classes, weights = map(
+            np.concatenate, zip((anchors, classes, weights), problem.cover(poor), strict=True)
+        )
         kernel, weights = problem.kernel(anchors, classes), weights / weights.sum()
     density = weights @ kernel
     loglik = float(cohort.weight @ np.log(density))

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
 
 import numpy as np
+from scipy import optimize
 
 from adequacy import search
 from adequacy.family.cohort import Cohort, Design
@@ -18,7 +18,7 @@ from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array
 
 LAM_RANGE = (-2.0, 2.0)
-_SCAN = np.arange(-4, 5) / 2
+SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
 _TOLERANCE = 1e-3
 # How much log-likelihood another way of rounding must gain over "nearest" to be believed.
@@ -47,14 +47,16 @@ class Surface:
     @classmethod
     def choose(cls, pairs: Pairs, shape: Shape) -> "Surface":
         """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
-        chosen, *others = (cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs))
+        chosen, *others = (
+            cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs)
+        )
         if others:
             rival = max(others, key=lambda surface: surface._pilot)
             chosen = rival if rival._pilot > chosen._pilot + _ROUNDING_MARGIN else chosen
         count = min(round(len(pairs) ** (1 / 3) / 1.5), 12)
         if count > 1 and pairs.censored and FollowUp(pairs).common:
             rival = cls(pairs, shape, chosen.convention, count)
-            chosen = rival if rival._pilot > chosen._pilot + 1.25 * count + 2 else chosen
+            chosen = rival if rival._pilot > chosen._pilot + 2 * count else chosen
         return chosen
 
     @cached_property
@@ -64,9 +66,9 @@ class Surface:
     def design(self, shape: float) -> Design:
         return self._design if shape == self._design.shape else Design(self.cohort, shape)
 
-    def at(self, point: Point, near: Mixture | None, tolerance: float = _TOLERANCE) -> Mixture:
+    def at(self, point: Point, near: Mixture | None) -> Mixture:
         lam, theta, shape = point
-        return solve(self.design(shape), lam, theta, near, tolerance)
+        return solve(self.design(shape), lam, theta, near, _TOLERANCE)
 
     def raw_factor(self, lam: float, shape: float) -> float:
         """What θ is multiplied by to put it in the data's own units."""
@@ -84,11 +86,13 @@ class Surface:
             return self.at(point(start), near)
         if near.lam and theta * near.theta > 0:
             # In raw units θ and the shape lie along a narrow ridge, so also try starting on it.
-            slide = math.log(near.theta / point(start)[1]) / (near.lam * math.log(self.cohort.unit) or math.inf)
+            slide = math.log(near.theta / point(start)[1]) / (
+                near.lam * math.log(self.cohort.unit) or math.inf
+            )
             ridge = np.clip([math.log(max(near.shape + slide, near.shape / 2))], *self.shape_bounds)
             start = max(start, ridge, key=lambda values: self.at(point(values), near).loglik)
         bounds = np.array(self.shape_bounds)[:, None]
-        return self._climb(self.at(point(start), near), point, start, bounds, np.array([0.5]), _TOLERANCE)
+        return self._climb(self.at(point(start), near), point, start, bounds, np.array([0.5]))
 
     def axis(self, fit: Mixture) -> search.Axis:
         """Positions for θ near this fit, out to where one arm's rate is nothing beside the other's."""
@@ -96,7 +100,9 @@ class Surface:
         reach = fit.shape * np.abs(self.cohort.extent).max() + 10
         limit = math.asinh((math.sinh(fit.lam * reach) / fit.lam if fit.lam else reach) / scale)
         start = min(max(math.asinh(fit.theta / scale), -limit), limit)
-        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit)
+        return search.Axis(
+            start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit
+        )
 
     def _information(self, fit: Mixture, lam: float) -> tuple[Array, Array]:
         """Roughly what each atom says about θ at this λ, and the θ that it would choose."""
@@ -107,7 +113,7 @@ class Surface:
         information = 2 * self.pairs.events.sum() * fit.weights * seen * size
         return information + 1e-300, boxcox.parameters(*np.exp(log_rates), lam)[1]
 
-    def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False, tolerance: float = _TOLERANCE) -> Mixture:
+    def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False) -> Mixture:
         """Climb in θ, and in λ and the shape if asked."""
         axis = self.axis(start)
         free = np.array([lam, True, shape])
@@ -119,10 +125,10 @@ class Surface:
             return float(full[0]), axis.effect(full[1]), math.exp(full[2]) if shape else start.shape
 
         bounds = np.array([LAM_RANGE, (-axis.limit, axis.limit), self.shape_bounds]).T[:, free]
-        return self._climb(start, point, origin[free], bounds, np.array([1, 2, 0.5])[free], tolerance)
+        return self._climb(start, point, origin[free], bounds, np.array([1, 2, 0.5])[free])
 
     def _climb(
-        self, best: Mixture, point: Callable[[Array], Point], start: Array, bounds: Array, longest: Array, tolerance: float
+        self, best: Mixture, point: Callable[[Array], Point], start: Array, bounds: Array, longest: Array
     ) -> Mixture:
         """`longest` caps the first step in each coordinate, for where the likelihood is flat."""
         fits = {start.tobytes(): best}
@@ -130,7 +136,7 @@ class Surface:
         def fit_at(values: Array) -> Mixture:
             nonlocal best
             if (key := values.tobytes()) not in fits:
-                fits[key] = self.at(point(values), best, tolerance)
+                fits[key] = self.at(point(values), best)
                 best = max(best, fits[key], key=lambda fit: fit.loglik)
             return fits[key]
 
@@ -150,54 +156,102 @@ class Surface:
             start,
             information,
             bounds,
-            tolerance,
+            _TOLERANCE,
         )
         return best
 
     def _efficient(self, fit: Mixture, scores: Array, weights: Array) -> Array:
         """The information left in the scores once the atoms' weights and places are allowed for."""
         design, root = self.design(fit.shape), np.sqrt(self.cohort.weight)
-        slopes = design.log_kernel(replace(fit, anchors=fit.anchors + 1e-4).log_rates) - design.log_kernel(fit.log_rates)
+        slopes = design.log_kernel(replace(fit, anchors=fit.anchors + 1e-4).log_rates) - design.log_kernel(
+            fit.log_rates
+        )
         nuisance = np.concatenate([weights, weights * np.clip(slopes * 1e4, -1e3, 1e3)]) * root
         scores = np.clip(scores, -1e4, 1e4) * root
         gram, cross, whole = nuisance @ nuisance.T, nuisance @ scores.T, scores @ scores.T
         gram += np.diag(1e-4 * gram.diagonal() + 1e-9)
         return 1.001 * whole - cross.T @ np.linalg.solve(gram, cross)
 
-    def from_neighbour(self, lam: float, near: Mixture, tolerance: float = _TOLERANCE) -> Mixture:
-        """The best fit at this λ, starting from the fit at another."""
+    def from_neighbour(self, lam: float, near: Mixture, shape: float | None = None) -> Mixture:
+        """The best fit at this λ, starting from a fit elsewhere. `shape` fixes the shape."""
+        if shape is not None:
+            # Raising times to a power raises rates to it, so the same atoms lie at another λ.
+            power = shape / near.shape
+            near = _moved(near, (near.lam / power, near.theta * power, shape))
         information, thetas = self._information(near, lam)
-        start = self.at((lam, float(np.average(thetas, weights=information)), near.shape), near, tolerance)
-        return self.maximise(start, shape=self.free, tolerance=tolerance)
+        start = self.at((lam, float(np.average(thetas, weights=information)), near.shape), near)
+        return self.maximise(start, shape=self.free and shape is None)
 
     def best(self, lam: float) -> Mixture:
         """The best fit at this λ. Each is reached by the same path, whatever was asked before."""
         if lam not in self._best:
             if lam == 0:
-                self._best[lam] = self.maximise(self.at((0.0, self._rough_theta(), self._first_shape), None), shape=self.free)
+                self._best[lam] = self.maximise(
+                    self.at((0.0, rough_theta(self.pairs), self._first_shape), None), shape=self.free
+                )
+            elif lam in SCAN:
+                self._best[lam] = self._other_peak(
+                    self.from_neighbour(lam, self.best(lam - math.copysign(0.5, lam)))
+                )
             else:
-                self._best[lam] = self.from_neighbour(lam, self.best(math.copysign(math.ceil(2 * abs(lam) - 1) / 2, lam)))
+                self._best[lam] = self.from_neighbour(lam, min(self.scan, key=lambda fit: abs(fit.lam - lam)))
         return self._best[lam]
 
-    def _rough_theta(self) -> float:
-        first = np.sum(self.pairs.events & (self.pairs.outcomes <= self.pairs.outcomes[::-1]), axis=1) + 0.5
-        return math.log(first[0] / first[1]) / 2
+    def _other_peak(self, fit: Mixture) -> Mixture:
+        """With few pairs, the shortest times can give the mean-additive model several peaks in θ."""
+        if fit.lam != -1 or len(self.pairs) > _MERGE_ABOVE:
+            return fit
+        axis = self.axis(fit)
+        reach = min(abs(axis.start) + 2.5, axis.limit)
+        nodes = math.copysign(1, axis.start) * np.r_[-1.5, np.linspace(0, reach, 6)]
+        trials = [
+            self.at((fit.lam, axis.effect(x), fit.shape), fit) for x in nodes if abs(x - axis.start) > 0.5
+        ]
+        rival = max(trials, key=lambda trial: trial.loglik)
+        if rival.loglik < fit.loglik - 0.5:
+            return fit
+        return max(fit, self.maximise(rival, shape=self.free), key=lambda trial: trial.loglik)
+
+    @cached_property
+    def heterogeneity(self) -> float:
+        """The log-likelihood gained by letting pairs differ, over one rate for each arm."""
+        design, weight = self.design(self.overall.shape), self.cohort.weight
+        start = np.log(
+            (self.cohort.events @ weight + 1e-3)
+            / (np.exp(design.shape * self.cohort.log_time) @ weight + 1e-9)
+        )
+        bounds = [(x - 3, x + 3) for x in start]
+        found = optimize.minimize(
+            lambda x: -(design.log_kernel(x[:, None])[0] @ weight), start, bounds=bounds
+        )
+        return float(self.overall.loglik + found.fun - design.constant @ weight)
 
     @cached_property
     def scan(self) -> list[Mixture]:
-        """Best fits across the range of λ, with each mode that could be the highest refined."""
-        fits = [self.best(float(lam)) for lam in _SCAN]
+        """Best fits across the range of λ, highest last, with each mode that could be the highest refined."""
+        fits = [self.best(lam) for lam in SCAN]
         heights = np.array([fit.loglik for fit in fits])
         padded = np.r_[-np.inf, heights, -np.inf]
-        modes = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1))
+        modes = np.flatnonzero(
+            (heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1)
+        )
         if np.ptp(heights) > 10 * _TOLERANCE:
-            fits += [self.maximise(fits[i], lam=True, shape=self.free) for i in modes[np.argsort(-heights[modes])][:2]]
-        fits.sort(key=lambda fit: (fit.lam, fit.loglik))
-        return [fit for fit, after in pairwise([*fits, None]) if fit and not (after and after.lam == fit.lam)]
+            fits += [
+                self.maximise(fits[i], lam=True, shape=self.free)
+                for i in modes[np.argsort(-heights[modes])][:2]
+            ]
+        return sorted(fits, key=lambda fit: fit.loglik)
 
-    @cached_property
+    @property
+    def heights(self) -> dict[float, float]:
+        return {fit.lam: fit.loglik for fit in self.scan}
+
+    def profile(self, lam: float) -> float:
+        return self.best(lam).loglik
+
+    @property
     def overall(self) -> Mixture:
-        return max(self.scan, key=lambda fit: fit.loglik)
+        return self.scan[-1]
 
     def polish(self, fit: Mixture) -> Mixture:
         """The same fit on a finer grid, with the log-likelihood of the unmerged pairs."""
@@ -211,7 +265,7 @@ class Surface:
 
 
 def _moved(fit: Mixture, point: Point) -> Mixture:
-    """The same atoms at a point very near the fit's own."""
+    """The same atoms at another point, with log rates in proportion to the shape."""
     lam, theta, shape = point
     anchors = fit.log_rates[boxcox.anchor_arm(lam, theta)] * (shape / fit.shape)
     return replace(fit, lam=lam, theta=theta, shape=shape, anchors=anchors)
@@ -222,3 +276,9 @@ def rough_shape(pairs: Pairs) -> float:
     times = rounding.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
     spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
     return min(max(math.pi / math.sqrt(3) / spread, 0.2), 8, largest_shape(pairs)) if spread > 1e-9 else 1.0
+
+
+def rough_theta(pairs: Pairs) -> float:
+    """A first guess at log ψ, from which member fails first."""
+    treated, control, tied = pairs.first_failures
+    return math.log((treated + tied + 0.5) / (control + tied + 0.5)) / 2

@@ -1,5 +1,6 @@
 """What a model must supply. The built-in models and a user's own use this same class."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Draws
 from adequacy.pairs import Pairs
-from adequacy.results import Array
+from adequacy.results import Array, Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,6 @@ class Model(ABC):
     needs_noise = False
     # None selects the score and spread components.
     battery: Battery | None = None
-    # The Box-Cox power, for a member of the family. It opens the likelihood route.
-    lam: float | None = None
 
     @abstractmethod
     def residuals(self, draws: Draws, effect: float) -> Residuals:
@@ -70,9 +69,20 @@ class Model(ABC):
     def no_effect(self) -> float:
         return float(self.is_ratio)
 
+    def theta(self, effect: float) -> float:
+        """The effect on a scale where 0 is no effect."""
+        return math.log(effect) if self.is_ratio else effect
+
+    def effect(self, theta: float) -> float:
+        return math.exp(theta) if self.is_ratio else theta
+
     def contrast(self, effect: float) -> float:
         """The effect as people report it, treated against control. It must be monotone."""
         return effect
+
+    def contrast_interval(self, interval: Interval) -> Interval:
+        low, high = sorted(map(self.contrast, interval))
+        return low, high
 
     def obstacle(self, pairs: Pairs) -> str | None:
         """Why the model cannot apply to these pairs, if it cannot."""
@@ -106,6 +116,10 @@ class Model(ABC):
     def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
         """Outcomes with shape (2, pairs), given one positive pair effect each, for `simulate`."""
         raise InputError(f"The model {self.name!r} cannot be simulated: it has no sample method.")
+
+    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
+        """Outcomes with shape (2, n) from pair effects like those of these pairs, for planning."""
+        raise InputError(f"The model {self.name!r} cannot plan from data: it has no imitate method.")
 
     def require_effect(self, effect: object) -> float:
         if self.is_ratio:

@@ -7,6 +7,7 @@ from scipy import special
 
 from adequacy.models.base import Model, Residuals
 from adequacy.models.draws import Draws
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
 LARGEST_COUNT = 10**9
@@ -17,6 +18,15 @@ class _Poisson(Model):
 
     def typical_level(self, level: Array) -> Array:
         return super().typical_level(np.maximum(level, 1))
+
+    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
+        """Pair totals have gamma means, fitted by moments."""
+        totals = pairs.outcomes.sum(axis=0)
+        mean = max(totals.mean() - (0 if self.is_ratio else abs(effect)), 1e-3)
+        scale = max(totals.var(ddof=1) - totals.mean(), 1e-9) / mean
+        return self.sample(
+            rng.gamma(mean / scale, scale, n) / (1 + (effect if self.is_ratio else 1)), effect, rng
+        )
 
 
 class PoissonRatio(_Poisson):
@@ -74,7 +84,9 @@ def _poisson_quantile(uniform: Array, mean: float) -> Array:
     return values[0] + np.searchsorted(special.pdtr(values, mean), uniform)
 
 
-def _split(treated: Array, control: Array, odds: float, within: Array, used: Array | None = None) -> Residuals:
+def _split(
+    treated: Array, control: Array, odds: float, within: Array, used: Array | None = None
+) -> Residuals:
     """The randomised probability transform of the treated count, binomial given the total."""
     base = int(control.max()) + 1
     keys = treated.astype(np.int64) * base + control.astype(np.int64)
@@ -86,7 +98,9 @@ def _split(treated: Array, control: Array, odds: float, within: Array, used: Arr
     first, second = np.divmod(distinct, base)
     below, through = (_at_least(second + k, first + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
     above, onward = (_at_least(first + k, second + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
-    return Residuals(below + within * (through - below), treated + control, onward + within * (above - onward), used)
+    return Residuals(
+        below + within * (through - below), treated + control, onward + within * (above - onward), used
+    )
 
 
 def _at_least(successes: Array, failures: Array, chance: float) -> Array:

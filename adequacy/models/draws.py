@@ -64,7 +64,9 @@ class Noise:
     def uniform(self, stream: int, rows: range) -> Array:
         if stream not in self._shifts:
             place, _, digest = self._canonical
-            self._shifts[stream] = np.random.default_rng([self.seed, digest, stream]).random(place.size)[place]
+            self._shifts[stream] = np.random.default_rng([self.seed, digest, stream]).random(place.size)[
+                place
+            ]
         lattice = np.array(rows) * pow(self._multiplier, stream, self.rows) % self.rows / self.rows
         shifted = self._shifts[stream] + lattice[:, None]
         # Folding keeps the law uniform and pairs each value with its opposite.
@@ -74,6 +76,10 @@ class Noise:
         """One uniform for each member, with shape (2, rows, pairs)."""
         streams = [MODEL_STREAMS, MODEL_STREAMS + 1]
         return np.array([self.uniform(s, rows) for s in (streams[::-1] if self.flipped else streams)])
+
+    def for_atoms(self, rows: range) -> Array:
+        """One uniform for each pair, to draw its pair effect."""
+        return self.uniform(MODEL_STREAMS + 2, rows)
 
     def blocks(self) -> list[range]:
         size = max(_BLOCK // len(self.pairs), 1)

@@ -46,7 +46,9 @@ class Kind:
         if not self.resolution(pairs):
             yield from ((pairs.outcomes[:, None], rows) for rows in (noise.blocks() if noisy else [range(1)]))
             return
-        low, high = (end[:, None] for end in rounding.cells(pairs.outcomes, pairs.resolution, convention, self.floor))
+        low, high = (
+            end[:, None] for end in rounding.cells(pairs.outcomes, pairs.resolution, convention, self.floor)
+        )
         yield from ((low + (high - low) * noise.for_arms(rows), rows) for rows in noise.blocks())
 
 

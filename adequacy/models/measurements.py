@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from types import MappingProxyType
 
 import numpy as np
 from scipy import special
 
+from adequacy.errors import require_number
 from adequacy.models.base import Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.models.tails import log_normal_two_sided
 from adequacy.pairs import Pairs
-from adequacy.results import SMALLEST_PVALUE, Array
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
 _SHAPIRO_MOST = 5000
@@ -33,23 +33,28 @@ class _Differences:
 class Sphere:
     """Given the pair sums, the differences less the effect point in a uniformly random direction."""
 
-    shares = MappingProxyType({"t": 0.3, "trend": 0.3, "variance": 0.3, "normality": 0.1})
+    shares = FrozenDict({"t": 0.3, "trend": 0.3, "variance": 0.3, "normality": 0.1})
     exact = False
 
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, None]:
         assert isinstance(model, Normal)
         found = draws.once(model.differences)
-        t = (found.mean - model.transform(np.array(effect))) / found.se
+        t = (found.mean - model.theta(effect)) / found.se
         return np.column_stack([_normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
 
     def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
-        two_sided = dict(zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True))
+        two_sided = dict(
+            zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True)
+        )
         return two_sided | {"normality": float(special.log_ndtr(statistics[3]))}
 
     def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
         trend, variance, shapiro, t = statistics[4:]
         return {
-            "t": (t, f"the mean difference lies {abs(t):.1f} standard errors {'above' if t > 0 else 'below'} this effect"),
+            "t": (
+                t,
+                f"the mean difference lies {abs(t):.1f} standard errors {'above' if t > 0 else 'below'} this effect",
+            ),
             "trend": (
                 trend,
                 f"the differences {'rise' if trend > 0 else 'fall'} with the pair's level (correlation "
@@ -70,10 +75,17 @@ class Sphere:
 
 
 class Normal(Model):
-    """A constant difference, with one error variance for both arms."""
+    """A constant difference, with one error variance for both arms.
+
+    In simulations the control's median is 10 times the pair effect, and `error` is the errors' standard
+    deviation on the model's own scale.
+    """
 
     name, kind, symbol, contrast_name = "normal", "measurements", "δ", "difference"
     battery = Sphere()
+
+    def __init__(self, error: float | None = None) -> None:
+        self.error = (0.1 if self.is_ratio else 1.0) if error is None else require_number(error, "error", 0)
 
     def transform(self, values: Array) -> Array:
         return values
@@ -102,7 +114,9 @@ class Normal(Model):
         trend = _correlation(standard, total)
         scatter = _correlation(np.abs(standard), np.argsort(np.argsort(total, axis=1), axis=1))
         shaped = np.mean(rounding / scale**2, axis=1) < _MOST_ROUNDING
-        shapiro = np.array([_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)])
+        shapiro = np.array(
+            [_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)]
+        )
         scores = [_normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2) for r in (trend, scatter)]
         checks = np.column_stack([*scores, shapiro[:, 0], trend, scatter, shapiro[:, 1]])
         return _Differences(values, values.mean(axis=1), np.sqrt(variance[:, 0] / n), scale, checks)
@@ -110,10 +124,13 @@ class Normal(Model):
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         """Each coordinate of a random direction, made uniform. They are not quite independent."""
         found = draws.once(self.differences)
-        deviation = (found.values - self.transform(np.array(effect))) / found.scale
+        deviation = (found.values - self.theta(effect)) / found.scale
         cosine = deviation / np.linalg.norm(deviation, axis=1, keepdims=True)
         half = (len(draws.pairs) - 1) / 2
-        return Residuals(special.betainc(half, half, np.clip((1 + cosine) / 2, 0, 1)), self.level(draws.treated, draws.control))
+        return Residuals(
+            special.betainc(half, half, np.clip((1 + cosine) / 2, 0, 1)),
+            self.level(draws.treated, draws.control),
+        )
 
     def level(self, treated: Array, control: Array) -> Array:
         return (treated + control) / 2
@@ -121,14 +138,27 @@ class Normal(Model):
     def guess(self, treated: Array, control: Array) -> tuple[float, float]:
         values = self.transform(treated) - self.transform(control)
         mean, se = float(values.mean()), float(values.std(ddof=1)) / math.sqrt(values.size)
-        return math.exp(mean) if self.is_ratio else mean, se
+        return self.effect(mean), se
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return control + effect
 
     def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        """Levels are 10 + the pair effect, and errors have standard deviation 1."""
-        return 10 + level + np.array([[effect], [0]]) + rng.standard_normal((2, level.size))
+        return self._around(self.transform(10 * level), effect, self.error, rng)
+
+    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
+        treated, control = self.transform(pairs.outcomes)
+        error, means = (
+            np.std(treated - control, ddof=1) / math.sqrt(2),
+            (treated + control - self.theta(effect)) / 2,
+        )
+        # Observed pair means spread more than the true ones, by their own error.
+        shrink = math.sqrt(max(1 - error**2 / 2 / (means.var() or math.inf), 0))
+        return self._around(means.mean() + shrink * (rng.choice(means, n) - means.mean()), effect, error, rng)
+
+    def _around(self, centre: Array, effect: float, error: float, rng: np.random.Generator) -> Array:
+        values = rng.normal([centre + self.theta(effect), centre], error)
+        return np.exp(values) if self.is_ratio else values
 
 
 class Lognormal(Normal):
@@ -143,7 +173,9 @@ class Lognormal(Normal):
         return ((pairs.resolution / pairs.outcomes) ** 2).sum(axis=0) / 6
 
     def obstacle(self, pairs: Pairs) -> str | None:
-        if bad := int(np.sum(pairs.outcomes <= (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999)):
+        if bad := int(
+            np.sum(pairs.outcomes <= (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999)
+        ):
             return f"{bad:,} of the values are zero or negative, and have no logarithm"
         return super().obstacle(pairs)
 
@@ -152,10 +184,6 @@ class Lognormal(Normal):
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return control * effect
-
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        """Levels are 10 times the pair effect, and errors have standard deviation 0.1 on the log scale."""
-        return 10 * level * np.array([[effect], [1]]) * rng.lognormal(0, 0.1, (2, level.size))
 
 
 def _correlation(one: Array, other: Array) -> Array:
@@ -167,7 +195,9 @@ def _correlation(one: Array, other: Array) -> Array:
 def _normal_score(t: Array, df: int) -> Array:
     """The z with the same tail as Student's t; Wallace's approximation where that underflows."""
     tail = special.stdtr(df, -np.abs(t))
-    return np.copysign(np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t)
+    return np.copysign(
+        np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t
+    )
 
 
 def _shapiro(values: Array, level: Array) -> tuple[float, float]:
@@ -177,7 +207,9 @@ def _shapiro(values: Array, level: Array) -> tuple[float, float]:
     parts = math.ceil(values.size / _SHAPIRO_MOST)
     dealt = values[np.argsort(level)] if parts > 1 else values
     statistic, pvalue = np.array([stats.shapiro(dealt[i::parts]) for i in range(parts)]).T
-    return special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum() / math.sqrt(parts), statistic.mean()
+    return special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum() / math.sqrt(
+        parts
+    ), statistic.mean()
 
 
 MODELS = (Normal(), Lognormal())

@@ -38,8 +38,12 @@ def simulate(
     censoring = require_number(censoring, "censoring", 0, 1, closed=True)
     if chosen.kind != "times" and (shape != 1 or censoring):
         raise InputError(f"shape and censoring apply to times, not to {chosen.kind}.")
-    generator = np.random.default_rng(rng if rng is None or isinstance(rng, np.random.Generator) else as_seed(rng))
-    levels = _levels(level, n) * generator.lognormal(0, require_number(spread, "spread", 0, 8, closed=True), n)
+    generator = np.random.default_rng(
+        rng if rng is None or isinstance(rng, np.random.Generator) else as_seed(rng)
+    )
+    levels = _levels(level, n) * generator.lognormal(
+        0, require_number(spread, "spread", 0, 8, closed=True), n
+    )
     outcomes = chosen.sample(levels, effect, generator) ** (1 / shape)
     follow_up = _follow_up(outcomes, censoring, generator) if censoring else np.array(np.inf)
     return observe(outcomes, follow_up, resolution, rounding)
@@ -51,12 +55,22 @@ def observe(outcomes: Array, follow_up: Array, resolution: float | None, roundin
     if resolution:
         convention = require_choice(rounding or "nearest", ROUNDINGS, "rounding")
         seen = rounded(seen, require_number(resolution, "resolution", 0), convention)
-    return Pairs(*seen, treated_event=events[0] * 1, control_event=events[1] * 1, resolution=resolution, rounding=rounding)
+    return Pairs(
+        *seen,
+        treated_event=events[0] * 1,
+        control_event=events[1] * 1,
+        resolution=resolution,
+        rounding=rounding,
+    )
 
 
 def _levels(level: Any, n: int) -> Array:
     levels = np.asarray(level)
-    if levels.dtype.kind not in "fiu" or levels.shape not in ((), (n,)) or not np.all((levels > 0) & (levels < 1e15)):
+    if (
+        levels.dtype.kind not in "fiu"
+        or levels.shape not in ((), (n,))
+        or not np.all((levels > 0) & (levels < 1e15))
+    ):
         raise InputError("level must be a positive number below 1e15, or one such number for each pair.")
     return levels
 

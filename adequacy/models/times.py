@@ -18,15 +18,9 @@ def shares(treated: Array, control: Array) -> Residuals:
 
 
 class FamilyModel(Model):
-    """A member of the Box-Cox family, whose θ is the log of a ratio effect or else the effect itself."""
+    """The member of the Box-Cox family with power `lam`. Only these can take the likelihood route."""
 
     lam: float
-
-    def theta(self, effect: float) -> float:
-        return math.log(effect) if self.is_ratio else effect
-
-    def effect(self, theta: float) -> float:
-        return math.exp(theta) if self.is_ratio else theta
 
     def to_alpha(self, nuisance: Array) -> Array:
         """The family's α from the model's own pair effect: γ, ρ or ξ."""

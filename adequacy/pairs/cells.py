@@ -121,11 +121,16 @@ def read_numbers(column: Column, decimal: str | None, delimiter: str = ",") -> A
         require_choice(decimal, (".", ","), "decimal mark")
     if column.cells.dtype.kind != "O":
         return column.cells.astype(float)
-    types = {kind: issubclass(kind, Number) and kind not in (bool, complex) for kind in set(map(type, column.cells))}
+    types = {
+        kind: issubclass(kind, Number) and kind not in (bool, complex)
+        for kind in set(map(type, column.cells))
+    }
     numeric = np.fromiter(map(types.__getitem__, map(type, column.cells)), bool, column.cells.size)
     values = np.empty(numeric.size)
-    values[numeric] = [min(max(cell, -sys.float_info.max), sys.float_info.max) if type(cell) is int else cell
-                       for cell in column.cells[numeric]]
+    values[numeric] = [
+        min(max(cell, -sys.float_info.max), sys.float_info.max) if type(cell) is int else cell
+        for cell in column.cells[numeric]
+    ]
     if not numeric.all():
         values[~numeric] = _parse(column.take(~numeric), decimal, delimiter)
     return values

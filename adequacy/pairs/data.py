@@ -26,9 +26,11 @@ class Origin:
     columns: tuple[str, str]
     rows: Array
     noun: str
+    id_name: str
     dropped: tuple[str, ...]
     event_coding: Mapping[str, bool]
     unused_status: tuple[str, ...]
+    source: str | None
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -134,7 +136,15 @@ class Pairs(Result):
         if dropped:
             outcomes, events, rows = outcomes[:, ~missing], events[:, ~missing], rows[:, ~missing]
         origin = Origin(
-            members.arms, members.columns, rows, members.noun, dropped, members.event_coding, members.unused_status
+            members.arms,
+            members.columns,
+            rows,
+            members.noun,
+            members.id_name,
+            dropped,
+            members.event_coding,
+            members.unused_status,
+            members.source,
         )
         if resolution is not None:
             resolution = require_number(resolution, "resolution", 0, LARGEST, closed=True)
@@ -216,6 +226,16 @@ class Pairs(Result):
             zeros=int(np.sum(self.outcomes == 0)),
         )
 
+    @property
+    def first_failures(self) -> tuple[int, int, int]:
+        """Pairs in which the treated member failed first, the control did, and both at once.
+
+        An event comes before a censoring at the same time.
+        """
+        first = self.events & (self.outcomes <= self.outcomes[::-1])
+        treated, control, tied = map(np.count_nonzero, (first[0], first[1], first[0] & first[1]))
+        return int(treated - tied), int(control - tied), int(tied)
+
     def to_frame(self) -> Any:
         """A pandas data frame with one row per pair."""
         import pandas as pd
@@ -246,7 +266,9 @@ def require_pairs(pairs: object) -> None:
 
 def require_size(rows: object, per_pair: int) -> None:
     if isinstance(rows, Sized) and getattr(rows, "ndim", 1) and len(rows) > per_pair * MAX_PAIRS:
-        raise InputError(f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample.")
+        raise InputError(
+            f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample."
+        )
 
 
 def _table(frame: Any, wanted: list[str], rows_per_pair: int) -> tables.Table:

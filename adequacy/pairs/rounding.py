@@ -7,7 +7,7 @@ from adequacy.results import Array
 
 _BELOW = {"nearest": 0.5, "down": 0.0, "up": 1.0}
 
-# Both indices below approximate a bias of the check in standard errors; docs/methods.md derives them.
+# Limits on two rough measures of bias, in standard errors; docs/methods.md explains them.
 _SHIFT_LIMIT = 0.25
 _COARSE_LIMIT = 0.5
 
@@ -27,18 +27,17 @@ def midpoints(pairs: Pairs, rounding: str) -> Array:
     return np.where(at_the_end, pairs.outcomes, (low + high) / 2)
 
 
-def direction_matters(pairs: Pairs) -> bool:
-    """Whether moving every time by half a step could sway a check."""
+def _shift(pairs: Pairs) -> float:
+    """About how many standard errors a check moves when every time moves by half a step."""
     step = pairs.resolution
-    if not step:
-        return False
-    shift = np.sum(step / (pairs.outcomes[pairs.events] + step)) / 2
-    return bool(shift > _SHIFT_LIMIT * np.sqrt(max(pairs.events.sum() / 2, 1)))
+    return step and float(
+        np.sum(step / (pairs.outcomes[pairs.events] + step)) / np.sqrt(2 * pairs.events.sum())
+    )
 
 
 def plausible_roundings(pairs: Pairs) -> tuple[str, ...]:
     """The ways of rounding that an analysis of these times must allow for."""
-    if pairs.rounding or not direction_matters(pairs):
+    if pairs.rounding or _shift(pairs) <= _SHIFT_LIMIT:
         return (pairs.rounding or "nearest",)
     return ROUNDINGS if pairs.outcomes[pairs.events].all() else ("nearest", "down")
 
@@ -49,9 +48,18 @@ def is_coarse(pairs: Pairs) -> bool:
         return False
     could_be_up = pairs.rounding in (None, "up") and pairs.outcomes.all()
     first = pairs.outcomes < (1.5 if could_be_up else 0.5) * pairs.resolution
-    shares = [first.all(axis=0).mean(), first.mean(axis=1).max() ** 2, (pairs.accounting.ties / len(pairs)) ** 2]
+    shares = [
+        first.all(axis=0).mean(),
+        first.mean(axis=1).max() ** 2,
+        (pairs.accounting.ties / len(pairs)) ** 2,
+    ]
     return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE_LIMIT)
 
 
 def rounded(values: Array, resolution: float, rounding: str) -> Array:
     return np.floor(values / resolution + _BELOW[rounding]) * resolution
+
+
+def midpoints_mislead(pairs: Pairs) -> bool:
+    """Whether an estimate that takes each time at its cell's midpoint could be biased by the rounding."""
+    return is_coarse(pairs) or _shift(pairs) > (8 if pairs.rounding else 4) * _SHIFT_LIMIT

@@ -1,0 +1,132 @@
+"""`analyse`: the confidence set, each model's estimate and the family's fit, in one call."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from adequacy.confidence_sets import ConfidenceSet, confidence_set
+from adequacy.family.estimate import FamilyFit, fit_surface
+from adequacy.likelihoods import Fit, applicable, fit_sample
+from adequacy.models import Models
+from adequacy.models.draws import Seed
+from adequacy.models.kinds import Shape
+from adequacy.models.times import FamilyModel, Multiplicative
+from adequacy.pairs import Pairs
+from adequacy.results import FrozenDict, Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Result):
+    """Everything that `analyse` found.
+
+    `partial` is the stratified Cox estimate, given on the likelihood route because it assumes less.
+    `free_shape` repeats the analysis with a free Weibull shape when the stated shape is what failed.
+    """
+
+    confidence_set: ConfidenceSet
+    fits: Mapping[str, Fit]
+    family: FamilyFit | None
+    partial: Fit | None
+    free_shape: "Analysis | None" = None
+
+    @property
+    def pairs(self) -> Pairs:
+        return self.confidence_set.pairs
+
+    @property
+    def seed(self) -> int:
+        return self.confidence_set.sample.seed
+
+    def likelihoods(self, model: str) -> dict[str, Fit]:
+        """This model's fit by every likelihood that applies."""
+        found = self.confidence_set
+        chosen, sample = found[model].model, found.sample
+        names = list(applicable(sample, chosen))
+        if "partial" in names and not any(self.pairs.first_failures):
+            names.remove("partial")
+        return {name: fit_sample(sample, chosen, name, found.confidence_level) for name in names}
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row per model."""
+        from adequacy.report.records import to_frame
+
+        return to_frame(self)
+
+    def plot(self, figure: "Figure | None" = None) -> "Figure":
+        """The overview figure."""
+        from adequacy.report import plots
+
+        return plots.overview(self, figure=figure)
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, command: str | None = None) -> str:
+        """The self-contained report, also written to `path` if given. `command` is shown as the way to repeat it."""
+        from adequacy.report.html import to_page
+
+        return to_page(self, path, command)
+
+
+def analyse(
+    pairs: Pairs,
+    *,
+    confidence_level: float = 0.95,
+    method: str = "auto",
+    kind: str | None = None,
+    models: Models = None,
+    shape: Shape = 1,
+    rng: Seed = None,
+    n_resamples: int | None = None,
+    n_jobs: int | None = None,
+) -> Analysis:
+    """Which models do these pairs support, and with what effects? Options are those of `confidence_set`."""
+    found = confidence_set(
+        pairs,
+        confidence_level=confidence_level,
+        method=method,
+        kind=kind,
+        models=models,
+        shape=shape,
+        rng=rng,
+        n_resamples=n_resamples,
+        n_jobs=n_jobs,
+    )
+    result = _gather(found)
+    if not _shape_suspected(found):
+        return result
+    free = confidence_set(
+        pairs,
+        confidence_level=confidence_level,
+        models=[part.model for part in found],
+        shape="free",
+        rng=result.seed,
+    )
+    return replace(result, free_shape=_gather(free))
+
+
+def _gather(found: ConfidenceSet) -> Analysis:
+    sample, level = found.sample, found.confidence_level
+    models = [part.model for part in found if not part.obstacle]
+    fits = {
+        model.name: fit_sample(sample, model, None, level) for model in models if applicable(sample, model)
+    }
+    family = (
+        fit_surface(sample.surface, level)
+        if any(isinstance(model, FamilyModel) for model in models)
+        else None
+    )
+    partial = None
+    if found.method == "likelihood" and any(sample.pairs.first_failures):
+        partial = fit_sample(sample, Multiplicative(), "partial", level)
+    return Analysis(found, FrozenDict(fits), family, partial)
+
+
+def _shape_suspected(found: ConfidenceSet) -> bool:
+    """Whether no model of times is left, and a component that looks at the shape rejects one of them."""
+    if found.models or found.sample.kind.name != "times" or found.sample.shape == "free":
+        return False
+    watchers = ("ks",) if found.method == "ks" else ("spread", "shape")
+    parts = [part.best.components.get(name) for part in found if part.best for name in watchers]
+    return any(part.pvalue <= (1 - found.confidence_level) * part.share for part in parts if part)

@@ -1,0 +1,148 @@
+"""The command's arguments. Defaults and valid values are the library's, which refuses the rest."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from adequacy import __version__
+
+INPUT_OPTIONS = {
+    "treated": "the treated column (default: treated); with --arm, the treated arm's label",
+    "control": "the control column (default: control)",
+    "treated_event": "the column that says whether the treated time is an event (1) or censored (0)",
+    "control_event": "likewise for the control time",
+    "pair": "the column of pair ids",
+    "arm": "one row per member: the column of arm labels",
+    "outcome": "one row per member: the column of outcomes",
+    "event": "one row per member: the column of event codes",
+    "event_value": "the code that marks an event, if the codes are not 0/1, true/false or yes/no",
+    "decimal": "the decimal mark, . or , where a number could be read two ways",
+    "sheet": "the workbook's sheet",
+    "resolution": "the step that values were rounded to; 0 for exact (default: inferred from ties and zeros)",
+    "rounding": "nearest, down or up (default: allow for each)",
+}
+
+
+def shape(text: str) -> float | str:
+    return text if text == "free" else float(text)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--method": {"help": "auto (default), conditional, ks or likelihood"},
+    "--confidence-level": {"type": float, "metavar": "L", "help": "between 0 and 1 (default: 0.95)"},
+    "--seed": {
+        "type": int,
+        "dest": "rng",
+        "metavar": "N",
+        "help": "the random seed (default: 0; for simulate, a new one)",
+    },
+    "--n-simulations": {
+        "type": int,
+        "metavar": "N",
+        "help": "simulated studies for each power (default: 500)",
+    },
+    "--n-jobs": {
+        "type": int,
+        "metavar": "N",
+        "help": "workers for simulations; -1 for all cores (default: 1)",
+    },
+    "--json": {"action": "store_true", "help": "print JSON instead of the summary"},
+    "--plots": {"metavar": "DIR", "help": "write each figure to this folder"},
+    "--plot-format": {"choices": ["png", "svg", "pdf"], "default": "png", "help": "default: png"},
+}
+_OUTPUT = ("--confidence-level", "--json", "--plots", "--plot-format")
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="adequacy", description="Which models do these matched pairs support?", allow_abbrev=False
+    )
+    top.add_argument("--version", action="version", version=f"adequacy {__version__}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()
+    ) -> ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text, aliases=aliases, allow_abbrev=False)
+        sub.set_defaults(command=name)
+        for flag in shared:
+            sub.add_argument(flag, **_SHARED[flag])
+        return sub
+
+    analyse = command(
+        "analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",)
+    )
+    _add_input(analyse)
+    analyse.add_argument("--kind", help="times (default), measurements or counts")
+    analyse.add_argument(
+        "--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)"
+    )
+    analyse.add_argument(
+        "--shape", type=shape, help="the Weibull shape of times: a number (default: 1) or free"
+    )
+    analyse.add_argument(
+        "--n-resamples", type=int, metavar="N", help="calibrate the likelihood method by a bootstrap"
+    )
+    analyse.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
+    analyse.add_argument(
+        "--plan", action="store_true", help="estimate the pairs needed to separate the compatible models"
+    )
+
+    simulate = command("simulate", "print simulated pairs as CSV", ("--seed",))
+    _add_scenario(simulate)
+    simulate.add_argument("--n", type=int, required=True, help="the number of pairs")
+
+    power = command("power", "the chance of excluding rival models, and the pairs needed", tuple(_SHARED))
+    _add_scenario(power)
+    power.add_argument("--n", type=int, nargs="+", help="give the power at these numbers of pairs")
+    power.add_argument(
+        "--target", type=float, help="find the pairs that reach this power (default without --n: 0.8)"
+    )
+    power.add_argument("--rivals", type=names, metavar="A,B", help="default: the other models of the kind")
+    power.add_argument(
+        "--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)"
+    )
+
+    precision = command("precision", "the error variance from duplicate measurements", _OUTPUT)
+    _add_input(precision)
+    precision.add_argument(
+        "--likelihood",
+        help="conditional (default), marginal, profile, modified-profile, integrated, empirical-bayes or hierarchical",
+    )
+    precision.add_argument(
+        "--prior", type=float, nargs=2, metavar=("MEAN", "SD"), help="of the true values, for integrated"
+    )
+
+    command("examples", "list the bundled data sets, or print one as CSV").add_argument("name", nargs="?")
+    return top
+
+
+def _add_input(sub: ArgumentParser) -> None:
+    group = sub.add_argument_group("input")
+    group.add_argument("file", nargs="?", help="a CSV, TSV or Excel file; - reads standard input")
+    group.add_argument("--example", metavar="NAME", help="a bundled data set (see: adequacy examples)")
+    for name, text in INPUT_OPTIONS.items():
+        group.add_argument(
+            f"--{name.replace('_', '-')}", type=float if name == "resolution" else str, metavar="X", help=text
+        )
+
+
+def _add_scenario(sub: ArgumentParser) -> None:
+    sub.add_argument("model", help="the true model, such as multiplicative, additive or mean-additive")
+    sub.add_argument(
+        "--effect",
+        type=float,
+        required=True,
+        help="psi, Delta or phi for times; else the ratio or difference",
+    )
+    sub.add_argument(
+        "--spread", type=float, help="the standard deviation of the log pair effects (default: 1)"
+    )
+    sub.add_argument("--level", type=float, help="the median pair effect (default: 1)")
+    sub.add_argument("--shape", type=float, help="the Weibull shape of times (default: 1)")
+    sub.add_argument("--censoring", type=float, help="the share of times censored (default: 0)")
+    sub.add_argument("--resolution", type=float, help="round to this step")
+    sub.add_argument("--rounding", help="nearest (default), down or up")

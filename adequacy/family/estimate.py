@@ -1,0 +1,178 @@
+"""`fit_family`: on which scale is the effect constant?"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from adequacy import search
+from adequacy.errors import require_choice, require_level
+from adequacy.family.calibration import Inflated
+from adequacy.family.pairwise import PairwiseSurface
+from adequacy.family.ratio import Ratios
+from adequacy.family.surface import LAM_RANGE, Surface
+from adequacy.models import KINDS
+from adequacy.models.kinds import Shape
+from adequacy.pairs.data import Pairs, require_pairs
+from adequacy.results import Array, Curve, Interval, Result, frozen
+
+
+@dataclass(frozen=True, eq=False)
+class PairEffects:
+    """The fitted distribution of pair effects: atoms with these rates (per unit of time^shape) and weights."""
+
+    treated_rates: Array
+    control_rates: Array
+    weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """For each λ, the ends of the joint region and the best θ. NaN ends mark a λ outside it.
+
+    θ is in units of `typical_time`, so 2θ is about the log rate ratio of a typical pair at every λ.
+    """
+
+    lam: Array
+    low: Array
+    best: Array
+    high: Array
+    typical_time: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FamilyFit(Result):
+    """The Box-Cox family's best fit. `lam` and `theta` are findings only if `identified` is true.
+
+    An infinite end of `lam_interval` is open: the interval reaches the end of the range searched, ±2.
+    `gap` certifies convergence: no distribution of pair effects gains more log-likelihood at this (λ, θ).
+    """
+
+    likelihood: str
+    lam: float
+    theta: float
+    shape: float
+    loglik: float
+    lam_interval: Interval
+    confidence_level: float
+    gap: float
+    pair_effects: PairEffects
+    surface: Surface | PairwiseSurface = field(repr=False)
+
+    @property
+    def identified(self) -> bool:
+        return any(map(math.isfinite, self.lam_interval))
+
+    @property
+    def converged(self) -> bool:
+        return self.gap < 0.05
+
+    @cached_property
+    def pairs_alike(self) -> bool:
+        """Whether one pair of rates for all pairs fits about as well as the whole family."""
+        return isinstance(self.surface, Surface) and self.surface.heterogeneity < 4
+
+    @property
+    def cutoff(self) -> float:
+        """The fall in log-likelihood at the ends of `lam_interval`."""
+        return _cutoff(self.surface, self.confidence_level)
+
+    @cached_property
+    def profile(self) -> Curve:
+        """The log-likelihood against λ, less its maximum."""
+        ends = np.clip(self.lam_interval, *LAM_RANGE)
+        near = np.linspace(*np.clip(ends + np.diff(ends) * [-0.5, 0.5], *LAM_RANGE), 17)
+        lam = np.unique(np.r_[np.linspace(*LAM_RANGE, 17), near, self.lam])
+        loglik = np.array([self.surface.profile(float(value)) for value in lam])
+        return Curve(lam, loglik - loglik.max())
+
+    @cached_property
+    def region(self) -> Region | None:
+        """The joint confidence region for (λ, θ). The `profile` likelihood has none."""
+        surface = self.surface
+        if not isinstance(surface, Surface):
+            return None
+        critical = Inflated.of(surface).fit_critical(1 - self.confidence_level)
+        ends = np.clip(_lam_interval(surface, critical / 2), *LAM_RANGE)
+        lam = ends.mean() - np.diff(ends) / 2 * np.cos(np.linspace(0, np.pi, 21))
+        rows = []
+        for value in lam.tolist():
+            ratios = Ratios(surface, value)
+            room = critical - ratios.lack_of_fit
+            thetas = (
+                ratios.thetas(room)
+                if room > 0
+                else [ratios.estimate if value in lam[[0, -1]] else np.nan] * 2
+            )
+            rows.append(
+                np.array([thetas[0], ratios.estimate, thetas[1]])
+                / surface.raw_factor(value, ratios.best.shape)
+            )
+        low, best, high = np.array(rows).T
+        return Region(lam, low, best, high, surface.cohort.unit)
+
+
+def fit_family(
+    pairs: Pairs, *, likelihood: str = "mixture", shape: Shape = 1, confidence_level: float = 0.95
+) -> FamilyFit:
+    """Estimate λ and θ in the rates {1 + λ(α ± θ)}^(1/λ), with one unknown α for each pair.
+
+    The "mixture" likelihood treats the α as draws from an unknown distribution, and is consistent. The
+    "profile" likelihood maximises over each α, and is biased however many pairs there are.
+    """
+    require_pairs(pairs)
+    shape, level = KINDS["times"].validate(pairs, shape), require_level(confidence_level)
+    if require_choice(likelihood, ("mixture", "profile"), "likelihood") == "mixture":
+        return fit_surface(Surface.choose(pairs, shape), level)
+    surface = PairwiseSurface(pairs, shape)
+    lam = surface.best_lam
+    theta, loglik = surface.best(lam)
+    rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale
+    effects = PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(np.full(len(pairs), 1 / len(pairs))))
+    theta, interval = theta / surface.times.scale**lam, _lam_interval(surface, _cutoff(surface, level))
+    return FamilyFit(
+        "profile", lam, theta, surface.times.shape, loglik, interval, level, 0.0, effects, surface
+    )
+
+
+def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
+    best = surface.polish(surface.overall)
+    order = np.argsort(best.anchors)
+    rates = np.exp(best.log_rates[:, order]) * surface.raw_factor(1, best.shape)
+    return FamilyFit(
+        "mixture",
+        best.lam,
+        best.theta * surface.raw_factor(best.lam, best.shape),
+        best.shape,
+        best.loglik,
+        _lam_interval(surface, _cutoff(surface, confidence_level)),
+        confidence_level,
+        best.gap,
+        PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(best.weights[order])),
+        surface,
+    )
+
+
+def _cutoff(surface: Surface | PairwiseSurface, confidence_level: float) -> float:
+    inflation = Inflated.of(surface).lam if isinstance(surface, Surface) else 1
+    return inflation * float(special.chdtri(1, 1 - confidence_level)) / 2
+
+
+def _lam_interval(surface: Surface | PairwiseSurface, cutoff: float) -> Interval:
+    """The smallest interval that holds every λ within `cutoff` of the maximum, across all modes."""
+    heights = surface.heights
+    top = max(heights.values())
+
+    def excess(lam: float) -> float:
+        return math.sqrt(
+            max(top - (heights[lam] if lam in heights else surface.profile(lam)), 0)
+        ) - math.sqrt(cutoff)
+
+    inside = [lam for lam in heights if excess(lam) <= 0]
+    ends = []
+    for last, limit in zip((min(inside), max(inside)), LAM_RANGE, strict=True):
+        step = min((abs(lam - last) for lam in heights if (lam - last) * limit > 0), default=1)
+        ends.append(search.crossing(excess, last, step, limit, 2e-3))
+    return ends[0], ends[1]

@@ -1,0 +1,163 @@
+"""From a log-likelihood in the effect to an estimate, an interval and a curve."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import special
+
+from adequacy import search
+from adequacy.errors import require_level
+from adequacy.models import Model
+from adequacy.results import Array, Curve, FrozenDict, Interval, Result
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A log-likelihood in θ: the effect, or its log for a ratio. The axis starts at the maximum.
+
+    `drop` is twice the fall from the maximum, calibrated to χ²₁. `ends` replaces the likelihood interval
+    with an exact one. Both `ends` and `shape_ends` take a confidence level.
+    """
+
+    drop: search.Function
+    axis: search.Axis
+    loglik: float
+    se: float | None
+    note: str
+    consistent: bool = True
+    tolerance: float = 1e-8
+    ends: Callable[[float], Interval] | None = None
+    shape: float = 1.0
+    shape_ends: Callable[[float], Interval] | None = None
+    sandwich_se: float | None = None
+    nuisance: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, loglik: search.Function, axis: search.Axis, se: float, note: str) -> "Profile":
+        top = loglik(axis.effect(axis.start))
+        return cls(partial(_drop, loglik, top), axis, top, se, note)
+
+    def interval(self, confidence_level: float) -> Interval:
+        if self.ends:
+            return self.ends(confidence_level)
+        return search.likelihood_interval(
+            self.drop, self.axis, special.chdtri(1, 1 - confidence_level), self.tolerance
+        )
+
+
+def _drop(loglik: search.Function, top: float, theta: float) -> float:
+    return 2 * (top - loglik(theta))
+
+
+def maximise(loglik: search.Function, axis: search.Axis, note: str) -> Profile:
+    """The profile of a smooth log-likelihood with one parameter and one peak."""
+    peak = search.descend(
+        lambda x: -loglik(axis.effect(x)), axis.start, axis.step, (-axis.limit, axis.limit), 1e-9
+    )
+    theta = axis.effect(peak)
+    top, step = loglik(theta), 0.01 * (axis.effect(peak + axis.step) - theta)
+    curvature = (2 * top - loglik(theta - step) - loglik(theta + step)) / step**2
+    se = curvature**-0.5 if curvature > 0 else math.inf
+    return Profile.of(loglik, replace(axis, start=peak), se, note)
+
+
+def axis_at(theta: float, se: float, limit: float = 30.0) -> search.Axis:
+    """Positions for a θ that is a log, which may run to ±`limit`."""
+    start = math.asinh(min(max(theta, -limit), limit))
+    return search.Axis(start, min(se, 1) / math.cosh(start), 1.0, math.asinh(limit))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Result):
+    """One model's estimate. It assumes the model, and says nothing about whether the model is compatible.
+
+    `se` and `interval` are for the effect. An infinite estimate has an unbounded interval. `consistent` is
+    false for a likelihood whose bias does not fade with more pairs; `note` says what it assumes.
+    """
+
+    model: Model
+    likelihood: str
+    effect: float
+    se: float
+    interval: Interval
+    loglik: float
+    confidence_level: float
+    nobs: int
+    consistent: bool
+    note: str
+    shape: float
+    shape_interval: Interval | None
+    sandwich_se: float | None
+    nuisance: Mapping[str, float]
+    _profile: Profile
+
+    @property
+    def contrast(self) -> float:
+        return self.model.contrast(self.effect)
+
+    @property
+    def contrast_interval(self) -> Interval:
+        return self.model.contrast_interval(self.interval)
+
+    @cached_property
+    def curve(self) -> Curve:
+        """The log-likelihood against the effect, less its maximum, on the scale that sets the interval."""
+        profile = self._profile
+        thetas = np.union1d(
+            profile.axis.span(*profile.interval(0.95), 40), profile.axis.effect(profile.axis.start)
+        )
+        return Curve(
+            np.array([self.model.effect(t) for t in thetas]), np.array([-profile.drop(t) / 2 for t in thetas])
+        )
+
+    # The names that statsmodels' results use.
+    @property
+    def params(self) -> Array:
+        return np.array([self.effect])
+
+    @property
+    def bse(self) -> Array:
+        return np.array([self.se])
+
+    @property
+    def llf(self) -> float:
+        return self.loglik
+
+    def conf_int(self, alpha: float = 0.05) -> Array:
+        return np.array(
+            [[self.model.effect(end) for end in self._profile.interval(require_level(1 - alpha))]]
+        )
+
+
+def finish(profile: Profile, model: Model, likelihood: str, nobs: int, confidence_level: float) -> Fit:
+    axis, (low, high) = profile.axis, profile.interval(confidence_level)
+    theta = axis.effect(axis.start)
+    se = profile.se
+    if se is None:
+        se = (high - low) / (2 * special.ndtri((1 + confidence_level) / 2))
+    if math.isinf(low) != math.isinf(high):
+        side = 1 if math.isinf(high) else -1
+        if profile.drop(axis.effect(side * axis.limit)) < 1e-2:  # still rising at the far end
+            theta, se = side * math.inf, math.inf
+    effect = model.effect(theta)
+    slope = effect if model.is_ratio and math.isfinite(se) else 1.0
+    return Fit(
+        model,
+        likelihood,
+        effect,
+        float(se * slope),
+        (model.effect(low), model.effect(high)),
+        float(profile.loglik),
+        confidence_level,
+        nobs,
+        profile.consistent,
+        profile.note,
+        profile.shape,
+        profile.shape_ends(confidence_level) if profile.shape_ends else None,
+        profile.sandwich_se and (float(profile.sandwich_se * slope) if math.isfinite(se) else math.inf),
+        FrozenDict(profile.nuisance),
+        profile,
+    )

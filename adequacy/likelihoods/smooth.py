@@ -1,0 +1,177 @@
+"""Likelihoods for the multiplicative model with a few nuisance parameters: gamma pair effects, a free shape."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from adequacy import search
+from adequacy.family.cohort import typical_time
+from adequacy.family.surface import rough_shape, rough_theta
+from adequacy.likelihoods.result import Profile, axis_at
+from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.pairs import Pairs, rounding
+from adequacy.results import Array, Interval
+
+
+class _Smooth(ABC):
+    """The parameters are θ, any others, and last the log shape, which is held fixed unless it is free."""
+
+    others: tuple[Interval, ...] = ()
+
+    def __init__(self, pairs: Pairs, shape: Shape) -> None:
+        self.pairs, self.unit = pairs, typical_time(pairs)
+        times = rounding.midpoints(pairs, pairs.rounding or "nearest")
+        self.logs = np.log(np.maximum(times / self.unit, 1e-200))
+        self.free_shape = shape == "free"
+        self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])
+        self.bounds = np.array([(-30, 30), *self.others, np.log([SHAPE_RANGE[0], largest_shape(pairs)])]).T
+        log_shape = math.log(rough_shape(pairs) if shape == "free" else shape)
+        self.best = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
+
+    @abstractmethod
+    def loglik(self, parameters: Array) -> float: ...
+
+    @abstractmethod
+    def scores(self, parameters: Array) -> Array:
+        """The gradient of each pair's log-likelihood, shape (parameters, pairs)."""
+
+    def _climb(self, start: Array, free: Array, information: Array, tolerance: float) -> Array:
+        def full(values: Array) -> Array:
+            parameters = start.copy()
+            parameters[free] = values
+            return parameters
+
+        if not free.any():
+            return start
+        found = search.climb(
+            lambda values: self.loglik(full(values)),
+            lambda values: self.scores(full(values))[free].sum(axis=1),
+            start[free],
+            information[np.ix_(free, free)] + 0.1 * np.eye(free.sum()),
+            self.bounds[:, free],
+            tolerance,
+        )
+        return full(found)
+
+    def fit(self, note: str, *, consistent: bool = True) -> Profile:
+        from statsmodels.tools.numdiff import approx_fprime
+
+        scores = self.scores(self.best)
+        self.best = self._climb(self.best, self.free, scores @ scores.T, 1e-11)
+        self.top, scores = self.loglik(self.best), self.scores(self.best)
+        self._products = scores @ scores.T
+        hessian = approx_fprime(
+            self.best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True
+        )
+        # A parameter at its bound, such as pair effects with no spread, leaves a flat direction.
+        values, vectors = np.linalg.eigh(-hessian[np.ix_(self.free, self.free)])
+        self._covariance = np.zeros_like(hessian)
+        self._covariance[np.ix_(self.free, self.free)] = (
+            vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
+        )
+        se = math.sqrt(self._covariance[0, 0])
+        return Profile(
+            partial(self._drop, 0),
+            axis_at(self.best[0], se),
+            self.top,
+            se,
+            note,
+            consistent,
+            tolerance=1e-4,
+            shape=math.exp(self.best[-1]),
+            shape_ends=self._shape_ends if self.free_shape else None,
+            sandwich_se=math.sqrt(max(self._covariance[0] @ self._products @ self._covariance[0], 0)),
+        )
+
+    def _drop(self, index: int, value: float) -> float:
+        slopes = self._covariance[index] / self._covariance[index, index]
+        start = np.clip(self.best + np.clip(slopes * (value - self.best[index]), -1, 1), *self.bounds)
+        start[index] = value
+        free = self.free & (np.arange(self.free.size) != index)
+        return 2 * (self.top - self.loglik(self._climb(start, free, self._products, 1e-5)))
+
+    def _shape_ends(self, confidence_level: float) -> Interval:
+        most, last = special.chdtri(1, 1 - confidence_level), self.free.size - 1
+        step = min(2 * math.sqrt(self._covariance[last, last]), 1)
+        low, high = (
+            search.crossing(lambda x: self._drop(last, x) - most, self.best[last], step, limit, 1e-4)
+            for limit in self.bounds[:, last]
+        )
+        return math.exp(low), math.exp(high)
+
+
+class Ratio(_Smooth):
+    """Z = T/C, for which ψ²Z^k is the odds of a uniform, whatever the pair effect."""
+
+    def _logits(self, parameters: Array) -> tuple[Array, Array]:
+        scaled = math.exp(parameters[1]) * (self.logs[0] - self.logs[1])
+        return 2 * parameters[0] + scaled, scaled
+
+    def loglik(self, parameters: Array) -> float:
+        size = np.abs(self._logits(parameters)[0])
+        log_z = self.logs[0] - self.logs[1]
+        return float(np.sum(parameters[1] - log_z - size - 2 * np.log1p(np.exp(-size))))
+
+    def at_stated_shape(self, theta: float) -> float:
+        return self.loglik(np.array([theta, self.best[1]]))
+
+    def scores(self, parameters: Array) -> Array:
+        logits, scaled = self._logits(parameters)
+        slope = -np.tanh(logits / 2)
+        return np.array([2 * slope, 1 + slope * scaled])
+
+
+class Gamma(_Smooth):
+    """Gamma pair effects, by the log of their shape α and the log of their mean α/β."""
+
+    others = ((-12.0, 16.0), (-60.0, 60.0))
+
+    def __init__(self, pairs: Pairs, shape: Shape) -> None:
+        super().__init__(pairs, shape)
+        self._treated, self._control = pairs.events.astype(float)
+        self._count, self._both = self._treated + self._control, self._treated * self._control
+        self._event_logs = (self.logs * pairs.events).sum(axis=0)
+        self._totals = tuple(
+            x.sum() for x in (self._treated - self._control, self._count, self._both, self._event_logs)
+        )
+
+    def _exposures(self, parameters: Array) -> Array:
+        theta, _, log_mean, log_shape = parameters
+        return np.exp(math.exp(log_shape) * self.logs + [[log_mean + theta], [log_mean - theta]])
+
+    def loglik(self, parameters: Array) -> float:
+        theta, log_alpha, log_mean, log_shape = parameters
+        alpha, (excess, events, both, logs) = math.exp(log_alpha), self._totals
+        fixed = (
+            excess * theta
+            + events * (log_mean + log_shape - math.log(self.unit))
+            + both * math.log1p(1 / alpha)
+        )
+        exposure = self._exposures(parameters).sum(axis=0)
+        return float(
+            fixed + math.expm1(log_shape) * logs - (alpha + self._count) @ np.log1p(exposure / alpha)
+        )
+
+    def scores(self, parameters: Array) -> Array:
+        alpha, shape, (treated, control) = *np.exp(parameters[1::2]), self._exposures(parameters)
+        total = treated + control
+        frailty = (alpha + self._count) / (
+            alpha + total
+        )  # the pair effect's posterior mean, relative to the prior's
+        return np.array(
+            [
+                self._treated - self._control - frailty * (treated - control),
+                frailty * total - alpha * np.log1p(total / alpha) - self._both / (alpha + 1),
+                self._count - frailty * total,
+                self._count
+                + shape * (self._event_logs - frailty * (treated * self.logs[0] + control * self.logs[1])),
+            ]
+        )
+
+    @property
+    def nuisance(self) -> dict[str, float]:
+        alpha, mean, shape = np.exp(self.best[1:]).tolist()
+        return {"alpha": alpha, "beta": alpha / mean * self.unit**shape}

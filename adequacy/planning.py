@@ -1,0 +1,246 @@
+"""`power`: the chance of excluding each rival model, and the number of pairs that would do it."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from adequacy.analysis import Analysis
+from adequacy.confidence_sets import METHODS, make_plan
+from adequacy.errors import InputError, require_choice, require_integer, require_level, require_number
+from adequacy.family.resampling import Population
+from adequacy.models import KINDS, Model, Models, choose_models, find_model
+from adequacy.models.draws import Seed, as_seed
+from adequacy.models.kinds import Shape
+from adequacy.models.simulation import observe, simulate
+from adequacy.models.times import FamilyModel
+from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS, Pairs
+from adequacy.parallel import replicate
+from adequacy.results import FrozenDict, Result
+
+_PILOT = 30
+# The probit of power is close to linear in √n, starting from about this value.
+_PROBIT_AT_ZERO = -2.2
+
+
+@dataclass(frozen=True)
+class Point:
+    """How many of the simulated studies with `n` pairs excluded the rival."""
+
+    n: int
+    excluded: int
+    simulations: int
+
+    @property
+    def power(self) -> float:
+        return self.excluded / self.simulations
+
+    @property
+    def se(self) -> float:
+        """The simulation error. Half a study is added to each side, so that it is never zero."""
+        share = (self.excluded + 0.5) / (self.simulations + 1)
+        return math.sqrt(share * (1 - share) / self.simulations)
+
+
+@dataclass(frozen=True)
+class Rival:
+    """`power` and `se` are at the last stated n. `pairs_needed` is None if not sought, or past `max_pairs`."""
+
+    name: str
+    stated: tuple[Point, ...]
+    searched: tuple[Point, ...]
+    pairs_needed: int | None
+
+    @property
+    def power(self) -> float | None:
+        return self.stated[-1].power if self.stated else None
+
+    @property
+    def se(self) -> float | None:
+        return self.stated[-1].se if self.stated else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Power(Result):
+    """The power to exclude each rival, at every effect, when `model` is true. Index it by a rival's name."""
+
+    model: Model
+    effect: float
+    scenario: str
+    rivals: Mapping[str, Rival]
+    target: float | None
+    max_pairs: int
+    confidence_level: float
+    seed: int
+
+    def __getitem__(self, name: str) -> Rival:
+        return self.rivals[require_choice(name, self.rivals, "rival")]
+
+    def plot(self, ax: Any = None) -> Any:
+        """The power curves."""
+        from adequacy.report import plots
+
+        return plots.power(self, ax=ax)
+
+
+@dataclass(frozen=True)
+class _Truth:
+    model: Model
+    effect: float
+    scenario: str
+    draw: Callable[..., Pairs]
+    shape: Shape
+    rivals: tuple[Model, ...]
+    method: str = "auto"
+    confidence_level: float = 0.95
+
+
+def power(
+    model: str | Model | Analysis,
+    *,
+    effect: float | None = None,
+    n: int | Iterable[int] | None = None,
+    target: float | None = None,
+    rivals: Models = None,
+    method: str | None = None,
+    confidence_level: float | None = None,
+    n_simulations: int = 500,
+    max_pairs: int = 20_000,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    **scenario: Any,
+) -> Power:
+    """Simulate studies under a true model, and count how often each rival is excluded.
+
+    Give `n` (one number or several) for the power there, `target` for the pairs that reach that power, or
+    both; with neither, the target is 0.8. `scenario` takes the options of `simulate`, such as `spread` and
+    `censoring`. Given an `Analysis` instead of a model, the truth is its best-supported model with the
+    fitted effect, pair effects and follow-up, and the rivals are the other compatible models.
+    """
+    if isinstance(model, Analysis) and (effect is not None or scenario):
+        raise InputError("An analysis brings its own effect and scenario. To set them, name a model instead.")
+    truth = _fitted(model) if isinstance(model, Analysis) else _stated(find_model(model), effect, scenario)
+    sizes = [
+        require_integer(size, "n", MIN_PAIRS, MAX_PAIRS)
+        for size in (n if isinstance(n, Iterable) else [n])
+        if size is not None
+    ]
+    if target is not None or not sizes:
+        target = require_number(0.8 if target is None else target, "target", 0.1, 0.995, closed=True)
+    level, seed = (
+        require_level(truth.confidence_level if confidence_level is None else confidence_level),
+        as_seed(rng),
+    )
+    method = require_choice(method or truth.method, METHODS, "method")
+    n_simulations = require_integer(n_simulations, "n_simulations", 10, 10**6)
+    max_pairs = require_integer(max_pairs, "max_pairs", 10, MAX_PAIRS)
+
+    def run(rival: Model, size: int, count: int) -> Point:
+        task = partial(_excludes, truth, rival, size, method, 1 - level)
+        return Point(
+            size,
+            sum(replicate(task, count, [seed, size, count], n_jobs, f"{rival.name}, {size:,} pairs")),
+            count,
+        )
+
+    found = {}
+    for rival in truth.rivals if rivals is None else choose_models(rivals, truth.model.kind)[1]:
+        searched, needed = (
+            _search(partial(run, rival), target, n_simulations, max_pairs) if target else ((), None)
+        )
+        found[rival.name] = Rival(
+            rival.name, tuple(run(rival, size, n_simulations) for size in sizes), searched, needed
+        )
+    return Power(truth.model, truth.effect, truth.scenario, FrozenDict(found), target, max_pairs, level, seed)
+
+
+def _stated(model: Model, effect: float | None, scenario: dict[str, Any]) -> _Truth:
+    for name in scenario:
+        require_choice(name, ("spread", "level", "shape", "censoring", "resolution", "rounding"), "option")
+    effect, scenario = model.require_effect(effect), {"spread": 1.0} | scenario
+    rivals = tuple(other for other in KINDS[model.kind].models if other.name != model.name)
+    described = ", ".join(f"{name} {value}" for name, value in scenario.items())
+    return _Truth(
+        model,
+        effect,
+        described,
+        partial(simulate, model, effect=effect, **scenario),
+        scenario.get("shape", 1),
+        rivals,
+    )
+
+
+def _fitted(result: Analysis) -> _Truth:
+    found = result.confidence_set
+    if not found.models and result.free_shape:
+        return _fitted(result.free_shape)
+    parts = [part for part in found if part.compatible and part.name in result.fits]
+    if not parts:
+        raise InputError("No fitted model is compatible with the data, so there is no truth to plan from.")
+    sample, family = found.sample, [part.model for part in parts if isinstance(part.model, FamilyModel)]
+    if family:
+        model: Model = max(family, key=lambda member: sample.surface.best(member.lam).loglik)
+        fit = max((sample.surface.best(member.lam) for member in family), key=lambda best: best.loglik)
+        effect = model.effect(fit.theta * sample.surface.raw_factor(fit.lam, fit.shape))
+        draw: Callable[..., Pairs] = Population.of(sample.surface, fit).draw
+    else:
+        model = max(parts, key=lambda part: part.pvalue or 0).model
+        effect = (
+            min(max(result.fits[model.name].effect, 1e-6), 1e6)
+            if model.is_ratio
+            else result.fits[model.name].effect
+        )
+        draw = partial(_imitate, model, sample.pairs, effect, sample.kind.resolution(sample.pairs))
+    rivals = tuple(part.model for part in found if part.compatible and part.model is not model)
+    method = "auto" if found.method == "conditional" else found.method
+    return _Truth(
+        model, effect, "pairs like those analysed", draw, sample.shape, rivals, method, found.confidence_level
+    )
+
+
+def _imitate(
+    model: Model, pairs: Pairs, effect: float, resolution: float, *, n: int, rng: np.random.Generator
+) -> Pairs:
+    return observe(model.imitate(pairs, effect, n, rng), np.array(np.inf), resolution, pairs.rounding)
+
+
+def _excludes(
+    truth: _Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator
+) -> bool:
+    pairs = truth.draw(n=n, rng=rng)
+    try:
+        KINDS[rival.kind].validate(pairs, 1)
+    except InputError:
+        return False  # a study too thin to analyse, such as one with no events, excludes nothing
+    plan = make_plan(pairs, rival, method=method, shape=truth.shape, rng=rng)
+    return bool(rival.obstacle(pairs)) or not plan.route(rival).invert(alpha).intervals
+
+
+def _search(
+    run: Callable[[int, int], Point], target: float, simulations: int, most: int
+) -> tuple[tuple[Point, ...], int | None]:
+    """Double n until the target is in sight, then home in with larger runs."""
+    points = [run(10, _PILOT)]
+    while points[-1].power < target and points[-1].n < most:
+        points.append(run(min(2 * points[-1].n, most), _PILOT))
+    needed = _needed(points[-2:], target)
+    for stage, share in enumerate((0.25, 0.75, 1.0)):
+        if needed > (2 if stage == 0 else 1.2) * most:
+            break
+        points.append(run(min(needed, most), math.ceil(share * simulations)))
+        needed = _needed(points[-2:] if stage == 2 else points[-1:], target)
+    return tuple(points), needed if needed <= most else None
+
+
+def _needed(points: list[Point], target: float) -> int:
+    """Where lines from the probit at zero through these points reach the target, on average."""
+    slopes = [
+        (special.ndtri((p.excluded + 0.5) / (p.simulations + 1)) - _PROBIT_AT_ZERO) / math.sqrt(p.n)
+        for p in points
+    ]
+    slope = max(float(np.average(slopes, weights=[point.simulations for point in points])), 1e-6)
+    return max(math.ceil(((special.ndtri(target) - _PROBIT_AT_ZERO) / slope) ** 2), MIN_PAIRS)

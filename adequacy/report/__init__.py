@@ -1,0 +1,1 @@
+"""Text, JSON, plots and HTML. This layer shows results and computes no statistic."""

@@ -1,0 +1,199 @@
+"""The sentences of a summary: what was read, the verdict, the reasons, and what to try next."""
+
+import math
+
+import numpy as np
+
+from adequacy.analysis import Analysis
+from adequacy.confidence_sets import ConfidenceSet, ModelSet
+from adequacy.family.estimate import FamilyFit
+from adequacy.pairs import Pairs
+from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
+
+_IDS_SHOWN = 20
+_ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
+
+
+def what_was_read(pairs: Pairs) -> list[str]:
+    origin, tally = pairs.origin, pairs.accounting
+    arms = (
+        ""
+        if origin.arms == ("treated", "control")
+        else f" Treated: {origin.arms[0]}; control: {origin.arms[1]}."
+    )
+    lines = [f"{count(len(pairs), 'pair')} used, {len(pairs.dropped):,} dropped.{arms}"]
+    if pairs.dropped:
+        more = len(pairs.dropped) - _IDS_SHOWN
+        rest = f" and {more:,} more (all are in the JSON)" if more > 0 else ""
+        lines.append(
+            f"Dropped for a missing member (by {origin.id_name}): {', '.join(pairs.dropped[:_IDS_SHOWN])}{rest}."
+        )
+    if origin.event_coding:
+        codes = ", ".join(
+            f"{code} = {'event' if seen else 'censored'}"
+            for code, seen in sorted(origin.event_coding.items())
+        )
+        lines.append(
+            "Events ({}): {:,} treated, {:,} control. Pairs with 0, 1 and 2 events: {:,}, {:,} and {:,}.".format(
+                codes, *tally.events_by_arm, *tally.pairs_by_events
+            )
+        )
+    return lines
+
+
+def roundings_used(found: ConfidenceSet) -> tuple[str, ...]:
+    sample = found.sample
+    if not sample.rounded:
+        return ()
+    return (sample.surface.convention,) if found.method == "likelihood" else sample.roundings
+
+
+def resolution(found: ConfidenceSet) -> str:
+    pairs, tally = found.pairs, found.pairs.accounting
+    ties = f"{count(tally.ties, 'tied pair')}, {count(tally.zeros, 'zero')}."
+    if not found.sample.rounded:
+        return f"Resolution: values taken as exact. {ties}"
+    used = roundings_used(found)
+    way = listing([_ROUNDED[name] for name in used], "or")
+    if not pairs.rounding:
+        chosen = len(found.sample.roundings) > 1
+        way += " (any may pass)" if len(used) > 1 else " (chosen by likelihood)" if chosen else " (assumed)"
+    source = "stated" if pairs.stated_resolution else "inferred"
+    return f"Resolution: {pairs.resolution:.3g} ({source}), rounded {way}. {ties}"
+
+
+def verdict(found: ConfidenceSet) -> str:
+    level = f"at {percent(found.confidence_level)} confidence"
+    kept, excluded = found.models, [part.name for part in found if not part.compatible and not part.obstacle]
+    if not kept:
+        return f"No model is compatible with these data {level}: the confidence set is empty, which is itself a finding."
+    subject = f"The {listing(kept)} {'models are' if len(kept) > 1 else 'model is'}"
+    if not excluded:
+        return f"{subject} {'all ' * (len(kept) > 2)}{'both ' * (len(kept) == 2)}compatible with these data {level}."
+    return f"{subject} compatible with these data {level}; {listing(excluded)} {'are' if len(excluded) > 1 else 'is'} excluded."
+
+
+def direction(part: ModelSet) -> str:
+    sides = {
+        math.copysign(1, end - part.model.contrast(part.model.no_effect))
+        for piece in part.contrast_intervals
+        for end in piece
+    }
+    if part.model.no_effect in part or len(sides) > 1:
+        return "includes no effect" if part.model.no_effect in part else "either direction"
+    return "treated higher" if sides == {1} else "treated lower"
+
+
+def reasons(found: ConfidenceSet) -> list[str]:
+    """Why each model that is not in the set is out."""
+    lines = []
+    for part in found:
+        if part.best is None:
+            lines.append(f"{part.name} cannot apply: {part.obstacle}.")
+        elif not part.compatible:
+            component = part.best.components[part.best.deciding]
+            lines.append(
+                f"{part.name} is excluded by the {part.best.deciding} component ({p_equals(component.pvalue)}): "
+                f"even at its most compatible effect, {component.departure}."
+            )
+    return lines
+
+
+def why_several(found: ConfidenceSet, family: FamilyFit | None) -> list[str]:
+    kept = [part for part in found if part.compatible]
+    if len(kept) < 2:
+        return []
+    if all(part.model.no_effect in part for part in kept):
+        cause = "no effect is compatible, and with no effect the models coincide."
+    elif family and family.pairs_alike:
+        cause = "the pairs look alike, and when all pairs share one level the models coincide."
+    else:
+        cause = (
+            "they differ only in how the effect changes with the pair's level, and these pairs are too few or too "
+            "alike to show that. power(result) (--plan) estimates how many would."
+        )
+    return [f"The compatible models cannot be told apart here: {cause}"]
+
+
+def scale(family: FamilyFit) -> str:
+    if not family.identified:
+        return (
+            "λ, the scale on which the effect is constant, is not identified: every value from -2 to 2 is "
+            "compatible, as happens with no effect, with pairs all alike, or with few events."
+        )
+    digits = digits_for(family.lam_interval)
+    low, high = (
+        number(end, digits) if math.isfinite(end) else f"{math.copysign(2, end):g} (open)"
+        for end in family.lam_interval
+    )
+    edge = ", at the end of the range searched" * (abs(family.lam) > 2 - 1e-6)
+    return (
+        f"The effect is most nearly constant at λ = {number(family.lam, digits)}{edge} ({percent(family.confidence_level)} "
+        f"interval {low} to {high}). λ is -1 for mean-additive, 0 for multiplicative and 1 for additive."
+    )
+
+
+def next_steps(result: Analysis) -> list[str]:
+    found = result.confidence_set
+    if found.models:
+        return []
+    if found.sample.kind.name != "times":
+        return [
+            "Look at the residual plots (--report) for outlying pairs, extra variation or an effect that varies."
+        ]
+    if not result.free_shape and found.sample.shape != "free":
+        return [
+            "No named scale fits. Look at λ, which may lie between the models, and at the residual plots (--report)."
+        ]
+    whole = bool(np.all(found.pairs.outcomes % 1 == 0))
+    other = (
+        "kind='measurements' (--kind measurements)" + " or, for counts, kind='counts' (--kind counts)" * whole
+    )
+    lines = [f"If these outcomes are not times to an event, use {other}."]
+    if result.free_shape:
+        assumed = "exponential" if found.sample.shape == 1 else f"Weibull with shape {found.sample.shape:g}"
+        lines.insert(
+            0, f"The models fail on shape: the times are not {assumed}. The free-shape result follows."
+        )
+    return lines
+
+
+def cautions(found: ConfidenceSet) -> list[str]:
+    """What a reader must know before trusting the table."""
+    lines, origin = [], found.pairs.origin
+    if origin.unused_status and found.sample.kind.name == "times":
+        lines.append(
+            f"Column {listing(map(repr, origin.unused_status), 'or')} looks like event status but was not named, so every "
+            "time was taken as an event. Ignoring censoring gives wrong answers: if it is, name it with --event, or "
+            "with --treated-event and --control-event."
+        )
+    if found.method == "likelihood":
+        lines.append(likelihood_assumptions(found))
+    elif found.sample.rounded:
+        lines.append("Rounded values were drawn within their cells, so the check is approximate.")
+    if found.sample.shape != 1:
+        lines.append(
+            "Rates and means refer to times raised to the Weibull shape, so a difference's unit depends on the shape."
+        )
+    return lines
+
+
+def likelihood_assumptions(found: ConfidenceSet) -> str:
+    sample = found.sample
+    calibration = (
+        f"a parametric bootstrap of {found.n_resamples:,} samples" if found.n_resamples else "simulation"
+    )
+    text = (
+        f"The likelihood method is approximate (calibrated by {calibration}). It assumes that pair effects are "
+        "independent draws from one unknown distribution"
+    )
+    if sample.surface.classes > 1:
+        text += f" in each of {sample.surface.classes} classes of follow-up, since they were found to vary with it"
+    elif sample.pairs.censored:
+        text += ", and that censoring is unrelated to them"
+    return text + ". Its KS p-value uses times completed from the fit; it is lenient and only descriptive."
+
+
+def shape_of(part: ModelSet) -> str:
+    assert part.best
+    return number(part.best.shape) + (f" ({spans(part.shape_interval)})" if part.shape_interval else "")

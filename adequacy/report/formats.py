@@ -1,0 +1,55 @@
+"""How numbers and users' own text are written."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+
+from adequacy.results import Interval
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs") else char for char in text
+    )
+
+
+def number(value: float, digits: int = 3) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if 10**digits <= abs(value) < 1e7:
+        return f"{value:.0f}"
+    return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
+
+
+def digits_for(*intervals: Interval) -> int:
+    """Enough significant digits to show the width of the narrowest interval."""
+    ratios = [max(abs(low), abs(high)) / (high - low) for low, high in intervals if 0 < high - low < math.inf]
+    return min(max(3, math.ceil(math.log10(max(ratios, default=1)) + 1.3)), 12)
+
+
+def spans(*intervals: Interval) -> str:
+    digits = digits_for(*intervals)
+    return " or ".join(f"{number(low, digits)} to {number(high, digits)}" for low, high in intervals)
+
+
+def pvalue(value: float) -> str:
+    """Never 0: far tails say more about a model's idealisations than about the data."""
+    return "< 1e-15" if value < 1e-15 else f"{value:.2g}" if not 0.04 < value < 0.06 else f"{value:.3g}"
+
+
+def p_equals(value: float) -> str:
+    return f"p {'= ' * (value >= 1e-15)}{pvalue(value)}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def listing(items: Iterable[str], last: str = "and") -> str:
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"

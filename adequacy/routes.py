@@ -1,0 +1,269 @@
+"""The ways of testing one model at any effect: by residuals or by likelihood ratios. The set inverts them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import Protocol
+
+import numpy as np
+
+from adequacy import kolmogorov, search
+from adequacy.family import resampling
+from adequacy.family.calibration import Calibration
+from adequacy.family.ratio import Ratios
+from adequacy.family.surface import Surface, rough_shape
+from adequacy.models import Draws, Kind, Model
+from adequacy.models.draws import Noise
+from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.models.times import FamilyModel
+from adequacy.pairs import Pairs
+from adequacy.results import Array, FrozenDict, Interval
+from adequacy.sufficiency import Assessor, Check, Component
+
+_SHAPE_SHARE = 0.2
+
+
+class Sample:
+    """The pairs, and the work on them that models and results share."""
+
+    def __init__(self, pairs: Pairs, kind: Kind, shape: Shape, seed: int) -> None:
+        self.pairs, self.kind, self.shape, self.seed = pairs, kind, shape, seed
+        self.noise = Noise(pairs, seed)
+        self.rounded = bool(kind.resolution(pairs))
+
+    @cached_property
+    def roundings(self) -> tuple[str, ...]:
+        return self.kind.roundings(self.pairs)
+
+    @cached_property
+    def surface(self) -> Surface:
+        return Surface.choose(self.pairs, self.shape)
+
+
+@dataclass(frozen=True)
+class Found:
+    """One model's compatible effects, and its most compatible effect with the surprise (−log p) there."""
+
+    intervals: tuple[Interval, ...]
+    effect: float
+    surprise: float
+    axis: search.Axis
+    shape: float = 1.0
+    shape_interval: Interval | None = None
+
+
+class Route(Protocol):
+    def invert(self, alpha: float) -> Found: ...
+
+    def check(self, effect: float, shape: float | None = None) -> Check:
+        """The check at this effect; `shape` is the best free shape there, if it is already known."""
+
+    def pvalues(self, effects: Array) -> Array: ...
+
+
+class Residual:
+    """The check by sufficiency, at a stated shape. Where the way of rounding is unknown, any may pass."""
+
+    def __init__(self, sample: Sample, model: Model, shape: float, *, ks_only: bool) -> None:
+        self.sample, self.model, self.shape, self.ks_only = sample, model, shape, ks_only
+
+    def assessors(self) -> Iterator[Assessor]:
+        """One for each way of rounding. They are large, so they are built on demand."""
+        sample = self.sample
+        for convention in sample.roundings:
+            copies = sample.kind.copies(sample.noise, convention, self.model.needs_noise)
+            blocks = [
+                Draws(v if self.shape == 1 else v**self.shape, sample.noise, rows) for v, rows in copies
+            ]
+            yield Assessor(self.model, blocks, ks_only=self.ks_only)
+
+    def invert(self, alpha: float) -> Found:
+        parts = [self._invert(assessor, alpha) for assessor in self.assessors()]
+        return replace(min(parts, key=lambda part: part.surprise), intervals=_union(parts))
+
+    def _invert(self, assessor: Assessor, alpha: float) -> Found:
+        pairs, model, blocks = self.sample.pairs, self.model, assessor.blocks
+        axis = search.Axis.around(
+            *model.guess(blocks[0].treated[0], blocks[0].control[0]), is_ratio=model.is_ratio
+        )
+        if self.ks_only and all(lines := [model.logit_line(draws) for draws in blocks]):
+            offsets, slopes = zip(*filter(None, lines), strict=True)
+            shifts = kolmogorov.shift_interval(
+                np.concatenate(offsets), kolmogorov.critical_distance(alpha, len(pairs))
+            )
+            low, high, best = (math.exp(shift / slopes[0]) for shift in shifts)
+            surprise = assessor.surprise(assessor.evidence(best), alpha)
+            return Found(((low, high),) if low < high else (), best, surprise, axis, self.shape)
+
+        def probe(position: float) -> tuple[float, float]:
+            evidence = assessor.evidence(axis.effect(position))
+            return assessor.guide(evidence), assessor.surprise(evidence, alpha)
+
+        # Few pairs make a rugged landscape, and a cheap one.
+        land = search.Landscape(
+            probe, axis, -math.log(alpha), nodes=24 if len(pairs) < 12 else 12 if len(pairs) < 60 else 4
+        )
+        ends = land.intervals(1e-4 if self.sample.rounded or model.needs_noise else 1e-7)
+        intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in ends)
+        return Found(intervals, axis.effect(land.best), land.surprise(land.best), axis, self.shape)
+
+    def check(self, effect: float, shape: float | None = None) -> Check:
+        best = None
+        for assessor in self.assessors():
+            check = assessor.check(effect, rounded=self.sample.rounded, shape=self.shape)
+            best = check if best is None or check.pvalue > best.pvalue else best
+        assert best is not None
+        return best
+
+    def surprises(self, effects: Array) -> Array:
+        rows = [
+            [assessor.surprise(assessor.evidence(e), 0.05) for e in effects] for assessor in self.assessors()
+        ]
+        return np.min(rows, axis=0)
+
+    def pvalues(self, effects: Array) -> Array:
+        return np.exp(-np.maximum(self.surprises(effects), 0))
+
+
+class AnyShape:
+    """The check by sufficiency with a free Weibull shape: an effect passes if it does at some shape."""
+
+    def __init__(self, sample: Sample, model: Model, *, ks_only: bool) -> None:
+        self._at: Callable[[float], Residual] = partial(_at_log_shape, sample, model, ks_only)
+        self._start, self._step = math.log(rough_shape(sample.pairs)), 1 / math.sqrt(len(sample.pairs))
+        self._bounds = (math.log(SHAPE_RANGE[0]), math.log(largest_shape(sample.pairs)))
+
+    def invert(self, alpha: float) -> Found:
+        found = cache(lambda log_shape: self._at(log_shape).invert(alpha))
+        centre = search.descend(
+            lambda x: max(found(x).surprise, 0), self._start, self._step, self._bounds, 2e-2
+        )
+        if not found(centre).intervals:
+            return found(centre)
+        ends = [
+            search.crossing(
+                lambda x: found(x).surprise + math.log(alpha), centre, 2 * self._step, limit, 1e-3
+            )
+            for limit in self._bounds
+        ]
+        low, high = np.clip(ends, *self._bounds)
+        # Crowd the nodes towards the ends, where an effect whose unit depends on the shape is most extreme.
+        nodes = sorted(
+            [centre, *((low + high) / 2 - (high - low) * 0.499 * np.cos(np.linspace(0, np.pi, 7)))]
+        )
+
+        position = found(centre).axis.position
+
+        def furthest(side: int) -> float:
+            def shortfall(log_shape: float) -> float:
+                reached = [
+                    side * position(end) for interval in found(log_shape).intervals for end in interval
+                ]
+                return -float(np.clip(max(reached, default=-math.inf), -1e3, 1e3))
+
+            return side * max(
+                side * end
+                for piece in found(search.lowest(shortfall, nodes, 2e-2)).intervals
+                for end in piece
+            )
+
+        shapes = (math.exp(ends[0]), math.exp(ends[1]))
+        return replace(found(centre), intervals=((furthest(-1), furthest(1)),), shape_interval=shapes)
+
+    def _best_shape(self, effect: float) -> tuple[float, float]:
+        surprise = cache(lambda x: float(self._at(x).surprises(np.array([effect]))[0]))
+        offsets = np.r_[self._step * np.arange(-4, 5), np.linspace(-1.5, 1.5, 7)]
+        best = search.lowest(
+            surprise, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3
+        )
+        return best, surprise(best)
+
+    def check(self, effect: float, shape: float | None = None) -> Check:
+        return self._at(math.log(shape) if shape else self._best_shape(effect)[0]).check(effect)
+
+    def pvalues(self, effects: Array) -> Array:
+        return np.exp([-max(self._best_shape(effect)[1], 0) for effect in effects])
+
+
+def _at_log_shape(sample: Sample, model: Model, ks_only: bool, log_shape: float) -> Residual:
+    return Residual(sample, model, math.exp(log_shape), ks_only=ks_only)
+
+
+class Likelihood:
+    """The approximate check by likelihood ratios: against the family's best fit, and against a free shape."""
+
+    def __init__(
+        self, sample: Sample, model: FamilyModel, n_resamples: int | None, n_jobs: int | None
+    ) -> None:
+        self.sample, self.model = sample, model
+        self.ratios = Ratios(sample.surface, model.lam)
+        self.calibration: Calibration = self.ratios.calibration
+        if n_resamples:
+            self.calibration = resampling.bootstrap(self.ratios, n_resamples, sample.seed, n_jobs)
+        self._share = 1.0 if sample.surface.free else 1 - _SHAPE_SHARE
+
+    @cached_property
+    def _shape(self) -> dict[str, Component]:
+        if self.sample.surface.free:
+            return {}
+        root, best, stated = (
+            self.ratios.shape_root(self.ratios.best),
+            self.ratios.with_free_shape.shape,
+            self.ratios.best.shape,
+        )
+        departure = (
+            f"the times are {'more' if best > stated else 'less'} regular than the model allows "
+            f"(best Weibull shape {best:.3g}, not {stated:g})"
+        )
+        return {"shape": Component(root, self.calibration.shape_pvalue(root), _SHAPE_SHARE, departure)}
+
+    def _components(self, drop: float) -> dict[str, Component]:
+        lack, overall = self.ratios.lack_of_fit, self.sample.surface.overall
+        cause = (
+            f"the effect is more nearly constant at a {'higher' if overall.lam > self.model.lam else 'lower'} λ "
+            f"({overall.lam:.2f}, not {self.model.lam:g})"
+            if lack > drop
+            else f"an effect of {self.model.effect(self.ratios.estimate):.3g} fits better"
+        )
+        departure = f"{cause}, by {(lack + drop) / 2:.1f} in log-likelihood"
+        return {
+            "fit": Component(lack + drop, self.calibration.fit_pvalue(lack + drop), self._share, departure)
+        } | self._shape
+
+    def _pvalue(self, drop: float) -> float:
+        return min(1.0, *(part.pvalue / part.share for part in self._components(drop).values()))
+
+    def invert(self, alpha: float) -> Found:
+        ratios, effect, pvalue = self.ratios, self.model.effect, self._pvalue(0)
+        intervals: tuple[Interval, ...] = ()
+        shapes = None
+        if pvalue > alpha:
+            room = self.calibration.fit_critical(alpha * self._share) - ratios.lack_of_fit
+            low, high = ratios.thetas(max(room, 1e-9))
+            intervals = ((effect(low), effect(high)),)
+            shapes = ratios.shape_interval(1 - alpha) if self.sample.surface.free else None
+        axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
+        return Found(intervals, effect(ratios.estimate), -math.log(pvalue), axis, ratios.best.shape, shapes)
+
+    def check(self, effect: float, shape: float | None = None) -> Check:
+        ratios = self.ratios
+        fit = ratios.at(self.model.theta(effect))
+        blocks = resampling.completed(self.sample.surface, fit, self.sample.noise)
+        described = Assessor(self.model, blocks, ks_only=True).check(effect, rounded=True, shape=fit.shape)
+        components = self._components(max(2 * (ratios.best.loglik - fit.loglik), 0))
+        components["ks"] = replace(described.components["ks"], share=0.0)
+        return replace(described, method="likelihood", components=FrozenDict(components))
+
+    def pvalues(self, effects: Array) -> Array:
+        return np.array([self._pvalue(self.ratios.drop(self.model.theta(effect))) for effect in effects])
+
+
+def _union(parts: list[Found]) -> tuple[Interval, ...]:
+    merged: list[Interval] = []
+    for low, high in sorted(interval for part in parts for interval in part.intervals):
+        if merged and low <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(high, merged[-1][1]))
+        else:
+            merged.append((low, high))
+    return tuple(merged)
