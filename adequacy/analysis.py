@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from adequacy.confidence_sets import ConfidenceSet, confidence_set
 from adequacy.family.estimate import FamilyFit, fit_surface
+from adequacy.family.ratio import Ratios
 from adequacy.likelihoods import Fit, applicable, fit_sample
 from adequacy.models import Models
 from adequacy.models.draws import Seed
@@ -17,6 +18,8 @@ from adequacy.results import FrozenDict, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_COMPARE_PROFILES_UP_TO = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,12 +45,16 @@ class Analysis(Result):
         return self.confidence_set.sample.seed
 
     def likelihoods(self, model: str) -> dict[str, Fit]:
-        """This model's fit by every likelihood that applies."""
+        """This model's fit by each likelihood that applies, for comparison.
+
+        The profile likelihoods are left out where they repeat the marginal one, or would be slow.
+        """
         found = self.confidence_set
         chosen, sample = found[model].model, found.sample
-        names = list(applicable(sample, chosen))
-        if "partial" in names and not any(self.pairs.first_failures):
-            names.remove("partial")
+        skipped = ["partial"] * (not any(self.pairs.first_failures))
+        if isinstance(chosen, Multiplicative) or len(self.pairs) > _COMPARE_PROFILES_UP_TO:
+            skipped += ["profile", "modified-profile"]
+        names = [name for name in applicable(sample, chosen) if name not in skipped]
         return {name: fit_sample(sample, chosen, name, found.confidence_level) for name in names}
 
     def to_frame(self) -> Any:
@@ -124,9 +131,16 @@ def _gather(found: ConfidenceSet) -> Analysis:
 
 
 def _shape_suspected(found: ConfidenceSet) -> bool:
-    """Whether no model of times is left, and a component that looks at the shape rejects one of them."""
-    if found.models or found.sample.kind.name != "times" or found.sample.shape == "free":
+    """Whether the stated shape of times is what fails."""
+    if found.sample.kind.name != "times" or found.sample.shape == "free":
         return False
+    if found.models:
+        # Transport's noise can hide a wrong shape in a few pairs, so ask the likelihood about those kept.
+        kept = [part.model for part in found if part.compatible]
+        ratios = [Ratios(found.sample.surface, model.lam) for model in kept if isinstance(model, FamilyModel)]
+        return len(ratios) == len(kept) and all(
+            r.calibration.shape_pvalue(r.shape_root(r.best)) < 1e-4 for r in ratios
+        )
     watchers = ("ks",) if found.method == "ks" else ("spread", "shape")
     parts = [part.best.components.get(name) for part in found if part.best for name in watchers]
     return any(part.pvalue <= (1 - found.confidence_level) * part.share for part in parts if part)

@@ -68,13 +68,13 @@ def uniformity(check: Check, confidence_level: float) -> Uniformity:
 
 
 def trend(check: Check, confidence_level: float) -> Trend:
-    """The smooth is a polynomial in the rank of S. It is linear in the scores, so Scheffé's band applies."""
+    """The smooth is a polynomial in S's normal scores. It is linear in z, so Scheffé's band applies."""
     scores = special.ndtri(np.clip(_informative(check, check.residuals), 1e-16, 1 - 1e-16))
     levels = _informative(check, check.levels)
     order, n = np.argsort(levels, axis=1), levels.shape[1]
     scores, levels = np.take_along_axis(scores, order, 1), np.take_along_axis(levels, order, 1)
-    basis = np.linalg.qr(np.vander(np.linspace(-1, 1, n), 2 if n < 20 else 3))[0]
-    grid, shown = thinned(n, 200), thinned(n)
+    basis = np.linalg.qr(np.vander(special.ndtri((np.arange(n) + 0.5) / n), 2 if n < 20 else 3))[0]
+    grid, shown = np.unique((special.ndtr(np.linspace(-3.3, 3.3, 150)) * n).astype(int)), thinned(n)
     smooth = basis[grid] @ (basis.T @ scores.mean(axis=0))
     band = np.sqrt(special.chdtri(basis.shape[1], 1 - confidence_level) * (basis[grid] ** 2).sum(axis=1))
     return Trend(

@@ -93,17 +93,12 @@ class Residual:
                 np.concatenate(offsets), kolmogorov.critical_distance(alpha, len(pairs))
             )
             low, high, best = (math.exp(shift / slopes[0]) for shift in shifts)
-            surprise = assessor.surprise(assessor.evidence(best), alpha)
+            surprise = max(assessor.read(best, alpha).parts)
             return Found(((low, high),) if low < high else (), best, surprise, axis, self.shape)
 
-        def probe(position: float) -> tuple[float, float]:
-            evidence = assessor.evidence(axis.effect(position))
-            return assessor.guide(evidence), assessor.surprise(evidence, alpha)
-
         # Few pairs make a rugged landscape, and a cheap one.
-        land = search.Landscape(
-            probe, axis, -math.log(alpha), nodes=24 if len(pairs) < 12 else 12 if len(pairs) < 60 else 4
-        )
+        nodes = 24 if len(pairs) < 12 else 12 if len(pairs) < 60 else 4
+        land = search.Landscape(lambda x: assessor.read(axis.effect(x), alpha), axis, -math.log(alpha), nodes)
         ends = land.intervals(1e-4 if self.sample.rounded or model.needs_noise else 1e-7)
         intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in ends)
         return Found(intervals, axis.effect(land.best), land.surprise(land.best), axis, self.shape)
@@ -117,9 +112,7 @@ class Residual:
         return best
 
     def surprises(self, effects: Array) -> Array:
-        rows = [
-            [assessor.surprise(assessor.evidence(e), 0.05) for e in effects] for assessor in self.assessors()
-        ]
+        rows = [[max(assessor.read(e, 0.05).parts) for e in effects] for assessor in self.assessors()]
         return np.min(rows, axis=0)
 
     def pvalues(self, effects: Array) -> Array:

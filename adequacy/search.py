@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
@@ -103,18 +104,23 @@ def descend(function: Function, start: float, step: float, bounds: Interval, tol
     return lowest(function, nodes, tolerance)
 
 
+class Reading(NamedTuple):
+    """A z-score that moves one way along the axis, and each component's surprise."""
+
+    guide: float
+    parts: Sequence[float]
+
+
 class Landscape:
     """The surprise (−log p) of a check along an axis, found with few evaluations.
 
-    `probe` gives a guide and the surprise. The guide is a z-score that moves one way along the axis, and
-    the surprise is at least about half its square, so the guide shows where to look and where to stop.
+    The surprise is that of the worst component. It is at least about half the square of the guide, so the
+    guide shows where to look and where to stop. About `nodes` points are spread over that stretch.
     """
 
-    def __init__(
-        self, probe: Callable[[float], tuple[float, float]], axis: Axis, bar: float, nodes: int
-    ) -> None:
+    def __init__(self, probe: Callable[[float], Reading], axis: Axis, bar: float, nodes: int) -> None:
         self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
-        self._seen: dict[float, tuple[float, float]] = {}
+        self._seen: dict[float, Reading] = {}
         for position in (axis.start, axis.start + math.copysign(1.5 * axis.step, axis.start)):
             self.surprise(position)
         least = axis.step / 2
@@ -131,7 +137,7 @@ class Landscape:
     def surprise(self, position: float) -> float:
         if position not in self._seen:
             self._seen[position] = self._probe(position)
-        return self._seen[position][1]
+        return max(self._seen[position].parts)
 
     @property
     def best(self) -> float:
@@ -139,7 +145,7 @@ class Landscape:
 
     def _reach(self) -> float:
         """Beyond this value of the guide, nothing is accepted or beats the best so far."""
-        return math.sqrt(2 * (max(self.bar, min(found[1] for found in self._seen.values())) + 1.25))
+        return math.sqrt(2 * (max(self.bar, self.surprise(self.best)) + 1.25))
 
     def _fill(self) -> float | None:
         """A position within a gap that the guide crosses too quickly."""
@@ -154,16 +160,16 @@ class Landscape:
     def _extend(self, least: float) -> float | None:
         """A position beyond the side where the guide is furthest from out of reach."""
         reach, nodes = self._reach(), sorted(self._seen)
-        sense = math.copysign(1, self._seen[nodes[-1]][0] - self._seen[nodes[0]][0])
+        sense = math.copysign(1, self._seen[nodes[-1]].guide - self._seen[nodes[0]].guide)
         sides = [
-            (sense * side * self._seen[outer][0], side, outer, inner)
+            (sense * side * self._seen[outer].guide, side, outer, inner)
             for side, outer, inner in ((-1, nodes[0], nodes[1]), (1, nodes[-1], nodes[-2]))
             if side * outer < self.axis.limit
         ]
         if not sides or min(sides)[0] > reach:
             return None
         outward, side, outer, inner = min(sides)
-        gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner][0]
+        gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner].guide
         target = 0 if outward < -reach / 2 else 1.1 * reach
         step = min((target - outward) * gap / rise, 100 * gap) if rise > 0 else 2 * gap
         return side * min(side * outer + max(min(step, 4), least), self.axis.limit)
@@ -178,8 +184,19 @@ class Landscape:
             # The p-value is capped at 1, and underflows long before a surprise of 1000.
             if (here == floor and 0 < here < 1000) or self.bar < here <= min(before, after, self.bar + 1):
                 lowest(self.surprise, nodes[i - 1 : i + 2], 2e-3)
-            elif max(before, after, self.bar - 1) <= here < self.bar:
-                lowest(lambda position: -self.surprise(position), nodes[i - 1 : i + 2], 1e-2)
+            if min(before, here, after) < self.bar:
+                self._find_holes(nodes[i - 1 : i + 2])
+
+    def _find_holes(self, nodes: list[float]) -> None:
+        """One component can spike between nodes while another is the larger at each of them."""
+        around = zip(*(self._seen[node].parts for node in nodes), strict=True)
+        for j, (before, here, after) in enumerate(around):
+            if max(before, after) <= here < self.bar and (self._nodes > 12 or here > self.bar - 1):
+                lowest(partial(self._relief, j), nodes, 2e-3)
+
+    def _relief(self, part: int, position: float) -> float:
+        self.surprise(position)
+        return -self._seen[position].parts[part]
 
     def intervals(self, tolerance: float) -> list[Interval]:
         """The positions at which the surprise is below the bar."""

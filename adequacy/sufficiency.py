@@ -13,6 +13,7 @@ from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.models.tails import log_chi2_two_sided, log_normal_two_sided
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result, frozen
+from adequacy.search import Reading
 
 
 @dataclass(frozen=True)
@@ -172,24 +173,18 @@ class Assessor:
             )
         return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
 
-    def surprise(self, evidence: Evidence, alpha: float) -> float:
-        """−log p before p is capped at 1. It passes −log α exactly where the check's p-value passes α."""
+    def read(self, effect: float, alpha: float) -> Reading:
+        """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
+        evidence = self.evidence(effect)
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
-        worst = max((math.log(self.shares[name]) - log for name, log in logs.items()), default=-math.inf)
+        parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
         if self.ks_share:
             critical = kolmogorov.critical_distance(alpha * self.ks_share, evidence.n)
-            at, limit = (
-                kolmogorov.rough_log_pvalue(d, evidence.n)
-                for d in (max(evidence.above, evidence.below), critical)
-            )
-            worst = max(worst, limit - at - math.log(alpha))
-        return worst
-
-    def guide(self, evidence: Evidence) -> float:
-        """A z-score for the effect alone; the surprise is at least about half its square."""
+            at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
+            parts.append(kolmogorov.rough_log_pvalue(critical, evidence.n) - at - math.log(alpha))
         if self.battery:
-            return float(evidence.statistics[0])
-        return 2 * math.sqrt(evidence.n) * (evidence.below - evidence.above)
+            return Reading(float(evidence.statistics[0]), parts)
+        return Reading(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
 
     def check(self, effect: float, *, rounded: bool, shape: float) -> Check:
         kept: list[Residuals] = []

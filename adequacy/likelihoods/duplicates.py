@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -115,7 +116,7 @@ class Precision(Result):
             curves[name] = Curve(variances, loglik - loglik.max())
         return curves
 
-    def plot(self, ax: object = None) -> object:
+    def plot(self, ax: Any = None) -> Any:
         """The treatments' curves overlaid."""
         from adequacy.report import plots
 

@@ -104,7 +104,7 @@ def why_several(found: ConfidenceSet, family: FamilyFit | None) -> list[str]:
     if len(kept) < 2:
         return []
     if all(part.model.no_effect in part for part in kept):
-        cause = "no effect is compatible, and with no effect the models coincide."
+        cause = "the treatment may have no effect, and with no effect the models coincide."
     elif family and family.pairs_alike:
         cause = "the pairs look alike, and when all pairs share one level the models coincide."
     else:
@@ -135,7 +135,7 @@ def scale(family: FamilyFit) -> str:
 
 def next_steps(result: Analysis) -> list[str]:
     found = result.confidence_set
-    if found.models:
+    if found.models and not result.free_shape:
         return []
     if found.sample.kind.name != "times":
         return [
@@ -152,9 +152,8 @@ def next_steps(result: Analysis) -> list[str]:
     lines = [f"If these outcomes are not times to an event, use {other}."]
     if result.free_shape:
         assumed = "exponential" if found.sample.shape == 1 else f"Weibull with shape {found.sample.shape:g}"
-        lines.insert(
-            0, f"The models fail on shape: the times are not {assumed}. The free-shape result follows."
-        )
+        failure = "A likelihood ratio test finds that the models kept" if found.models else "The models"
+        lines.insert(0, f"{failure} fail on shape: the times are not {assumed}. A free-shape result follows.")
     return lines
 
 
@@ -178,13 +177,16 @@ def cautions(found: ConfidenceSet) -> list[str]:
     return lines
 
 
+def calibration(found: ConfidenceSet) -> str:
+    if found.n_resamples:
+        return f"a parametric bootstrap of {found.n_resamples:,} samples"
+    return "constants set by simulation"
+
+
 def likelihood_assumptions(found: ConfidenceSet) -> str:
     sample = found.sample
-    calibration = (
-        f"a parametric bootstrap of {found.n_resamples:,} samples" if found.n_resamples else "simulation"
-    )
     text = (
-        f"The likelihood method is approximate (calibrated by {calibration}). It assumes that pair effects are "
+        f"The likelihood method is approximate (calibrated by {calibration(found)}). It assumes that pair effects are "
         "independent draws from one unknown distribution"
     )
     if sample.surface.classes > 1:

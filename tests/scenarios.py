@@ -1,0 +1,51 @@
+"""Data-generating scenarios shared by the tests, the studies and the benchmarks."""
+
+import numpy as np
+
+import adequacy as aq
+from adequacy.models import BUILT_IN, boxcox
+
+# With lognormal g, the rates are (g, g/3), (g + 2, g) and (g, 1/(1/g + 2)).
+STANDARD = {"multiplicative": 3**0.5, "additive": 1.0, "mean-additive": 1.0}
+
+LEVELS = {
+    "equal": lambda n, rng: np.ones(n),
+    "lognormal": lambda n, rng: rng.lognormal(size=n),
+    "gamma": lambda n, rng: rng.gamma(2, 0.5, n),
+    "two-point": lambda n, rng: rng.choice([0.3, 3.0], n),
+    "six orders": lambda n, rng: 10 ** rng.uniform(-3, 3, n),
+}
+
+
+def standard(model, n, rng, **options):
+    return aq.simulate(model, effect=STANDARD[model], n=n, rng=rng, **options)
+
+
+def opposite(model, effect):
+    return 1 / effect if BUILT_IN[model].is_ratio else -effect
+
+
+def family_pairs(lam, theta, levels, rng):
+    return aq.Pairs(*rng.exponential(np.exp(-boxcox.log_rates(np.log(levels), lam, theta))))
+
+
+def rounded(model, n, rng, *, zeros, rounding):
+    """Rounded so that the lowest cell holds this share of times. The pairs do not say how."""
+    times = standard(model, n, rng).outcomes
+    step = np.quantile(standard(model, 20_000, 0).outcomes, zeros) * (2 if rounding == "nearest" else 1)
+    return aq.Pairs(*{"nearest": np.rint, "down": np.floor, "up": np.ceil}[rounding](times / step) * step)
+
+
+def dependent_censoring(model, n, rng, *, correlation):
+    """Half the times censored, by a lognormal follow-up whose log is correlated with the log pair effect."""
+    level, other = rng.normal(size=(2, n))
+    times = standard(model, n, rng, spread=0, level=np.exp(level)).outcomes
+    follow_up = np.exp(correlation * level + (1 - correlation**2) ** 0.5 * other)
+    follow_up *= np.median(times / follow_up)
+    seen = times <= follow_up
+    return aq.Pairs(*np.minimum(times, follow_up), treated_event=seen[0], control_event=seen[1])
+
+
+def allowance(rate, runs):
+    """Three standard errors of a simulated proportion."""
+    return 3 * (rate * (1 - rate) / runs) ** 0.5
