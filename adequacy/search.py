@@ -52,8 +52,11 @@ class Axis:
 
 
 def crossing(excess: Function, inside: float, step: float, limit: float, tolerance: float) -> float:
-    """Where `excess` turns positive, going from `inside` towards `limit`; infinite if it never does."""
-    excess, step = cache(excess), math.copysign(step, limit - inside)
+    """Where `excess` turns positive, going from `inside` towards `limit`; infinite if it never does.
+
+    A lower limit is negative and an upper one positive.
+    """
+    excess, step = cache(excess), math.copysign(step, limit)
     while inside != limit:
         outside = limit if abs(step) >= abs(limit - inside) else inside + step
         if excess(outside) > 0:

@@ -101,6 +101,8 @@ class Normal(Model):
         return None
 
     def differences(self, draws: Draws) -> _Differences:
+        from scipy import stats
+
         treated, control = self.transform(draws.treated), self.transform(draws.control)
         values, n = treated - control, len(draws.pairs)
         centred = values - values.mean(axis=1, keepdims=True)
@@ -112,7 +114,7 @@ class Normal(Model):
         scale = np.sqrt(error + rounding)
         standard, total = centred / scale, treated + control
         trend = _correlation(standard, total)
-        scatter = _correlation(np.abs(standard), np.argsort(np.argsort(total, axis=1), axis=1))
+        scatter = _correlation(np.abs(standard), stats.rankdata(total, axis=1))
         shaped = np.mean(rounding / scale**2, axis=1) < _MOST_ROUNDING
         shapiro = np.array(
             [_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)]

@@ -116,7 +116,10 @@ def _workbook_table(content: bytes, wanted: Sequence[str], sheet: str | None) ->
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names if sheet is None else [require_choice(sheet, book.sheet_names, "sheet")]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     except CalamineError as error:
         raise InputError(f"Cannot read the workbook: {error}.") from None
     fits = {name: _best_header(enumerate(rows, 1), wanted)[0] for name, rows in sheets.items()}

@@ -1,0 +1,25 @@
+# Prints the values that test_likelihoods.py and test_outcomes.py compare with. Run from the project's root.
+library(survival)
+options(digits = 10)
+read <- function(name) read.csv(file.path("adequacy/datasets", name))
+trials <- list(
+  diabetic = transform(read("diabetic.csv"), x = trt),
+  gehan = transform(read("gehan.csv"), id = pair, status = cens, x = treat == "6-MP")
+)
+for (name in names(trials)) for (ties in c("efron", "breslow", "exact")) {
+  fit <- coxph(Surv(time, status) ~ x + strata(id), trials[[name]], ties = ties, eps = 1e-11)
+  cat(name, ties, coef(fit), sqrt(fit$var), fit$loglik[2], "\n")
+}
+coal <- subset(read("coal_pairs.csv"), second > 0)
+for (scale in c(1, 0)) {
+  fit <- survreg(Surv(second / first) ~ 1, coal, dist = "loglogistic", scale = scale, rel.tolerance = 1e-13)
+  cat("coal", -coef(fit) / fit$scale, 1 / fit$scale, fit$loglik[2], "\n")
+}
+shoes <- read("shoes.csv")
+for (h in c(identity, log)) {
+  cat("shoes", t.test(h(shoes$B), h(shoes$A), paired = TRUE)$conf.int,
+      cor.test(h(shoes$B) - h(shoes$A), h(shoes$B) + h(shoes$A))$p.value, "\n")
+}
+cat("sleep", with(read("sleep.csv"), t.test(extra[group == 2], extra[group == 1], paired = TRUE))$conf.int, "\n")
+share <- binom.test(colSums(read("traffic_pairs.csv")[c("limit", "no_limit")]))$conf.int
+cat("traffic", share / (1 - share), "\n")

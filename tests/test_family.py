@@ -1,0 +1,208 @@
+"""The Box-Cox family and its mixture likelihood, with censoring and rounding."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import adequacy as aq
+from adequacy import family
+from adequacy.family.surface import Surface
+from adequacy.models import BUILT_IN
+from tests.oracles import grid_loglik
+from tests.scenarios import LEVELS, STANDARD, allowance, dependent_censoring, family_pairs, rounded, standard
+
+
+@pytest.mark.parametrize(
+    ("name", "nuisance", "effect", "rates"),
+    [("multiplicative", 3, 2, [6, 1.5]), ("additive", 3, 2, [5, 1]), ("mean-additive", 3, 2, [1, 1 / 5])],
+)
+def test_the_three_models_by_hand(name, nuisance, effect, rates):
+    model = BUILT_IN[name]
+    assert_allclose(family.rates(model.to_alpha(nuisance), model.lam, model.theta(effect)), rates)
+    alpha, theta = family.parameters(*rates, model.lam)
+    assert_allclose([model.from_alpha(alpha), model.effect(theta)], [nuisance, effect])
+
+
+def test_the_family_is_smooth_through_zero():
+    for lam in (-1e-12, 1e-12):
+        assert_allclose(family.rates(0.3, lam, 0.5), np.exp([0.8, -0.2]), rtol=1e-10)
+
+
+@pytest.mark.parametrize("model", STANDARD)
+@pytest.mark.parametrize(("n", "censoring"), [(60, 0), (150, 0.5), (3000, 0.2)])
+def test_the_loglik_against_a_fixed_fine_grid(model, n, censoring):
+    pairs = standard(model, n, 0, censoring=censoring)
+    fit = aq.fit(pairs, model, likelihood="mixture")
+    grid = np.exp(np.r_[-30, np.arange(-9, 8, 0.04)])
+    assert grid_loglik(pairs, model, fit.effect, grid) == pytest.approx(fit.loglik, abs=0.02)
+    assert grid_loglik(pairs, model, fit.effect + fit.se / 2, grid) < fit.loglik
+
+
+def test_the_fitted_pair_effects_give_the_reported_loglik():
+    pairs = standard("additive", 800, 0)
+    fit = aq.fit_family(pairs)
+    a, b = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
+    density = (
+        a * b * np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b)) @ fit.pair_effects.weights
+    )
+    assert np.log(density).sum() == pytest.approx(fit.loglik)
+    assert_allclose((a**fit.lam - b**fit.lam) / fit.lam, 2 * fit.theta, rtol=1e-6)
+    assert fit.converged
+
+
+def test_rounded_times_enter_as_their_cells_probabilities():
+    pairs = standard("multiplicative", 100, 0, resolution=2, rounding="down", spread=0.3)
+    fit = aq.fit_family(pairs)
+    rates = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
+    t, c = (
+        np.exp(-np.outer(x, r)) * -np.expm1(-2 * r) / 2 for x, r in zip(pairs.outcomes, rates, strict=True)
+    )
+    assert np.log(t * c @ fit.pair_effects.weights).sum() == pytest.approx(fit.loglik)
+
+
+@pytest.mark.parametrize("lam", [-1, -0.5, 0, 0.5, 1])
+def test_lambda_is_recovered(lam):
+    rng = np.random.default_rng(0)
+    fits = [
+        aq.fit_family(family_pairs(lam, 0.55, LEVELS[g](4000, rng), rng))
+        for g in ["lognormal", "two-point"] * 4
+    ]
+    assert np.median([fit.lam for fit in fits]) == pytest.approx(lam, abs=0.1)
+
+
+def test_the_profile_likelihood_is_biased_and_says_so():
+    fit = aq.fit_family(standard("additive", 1000, 0), likelihood="profile")
+    assert fit.lam > 1.5
+    assert "biased" in fit.summary()
+
+
+def test_the_interval_and_region_follow_the_profile():
+    pairs = standard("multiplicative", 300, 0)
+    fit = aq.fit_family(pairs)
+    assert_allclose(np.interp(fit.lam_interval, fit.profile.x, fit.profile.y), -fit.cutoff, atol=0.1)
+    part = aq.confidence_set(pairs, method="likelihood", confidence_level=1 - 0.05 / 0.8)["multiplicative"]
+    across = [np.interp(0, fit.region.lam, edge) for edge in (fit.region.low, fit.region.high)]
+    assert_allclose(across, np.log(part.intervals[0]), atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "loglik", "contrast"),
+    [
+        ("diabetic", "multiplicative", -826.32, 0.373),
+        ("diabetic", "additive", -826.52, -0.0084),
+        ("diabetic", "mean-additive", -829.72, 53),
+        ("gehan", "multiplicative", -108.52, 0.22),
+        ("gehan", "additive", -108.52, -0.090),
+        ("gehan", "mean-additive", -108.52, 31),
+    ],
+)
+def test_the_trials_against_a_separate_implementation(name, model, loglik, contrast):
+    for resolution in (0, None):
+        fit = aq.fit(aq.datasets.load(name, resolution=resolution), model)
+        assert fit.loglik == pytest.approx(loglik, abs=0.05)
+        assert fit.contrast == pytest.approx(contrast, rel=0.02)
+
+
+@pytest.mark.parametrize("model", STANDARD)
+@pytest.mark.parametrize("shape", [1, "free"])
+def test_coverage_with_censoring(model, shape):
+    samples = (standard(model, 40, seed, censoring=0.4, shape=1 if shape == 1 else 2) for seed in range(50))
+    rejected = [
+        aq.check(pairs, model, effect=STANDARD[model], shape=shape).pvalue <= 0.05 for pairs in samples
+    ]
+    assert np.mean(rejected) < 0.05 + allowance(0.05, 50)
+
+
+@pytest.mark.parametrize("rounding", ["nearest", "down", "up"])
+def test_coarse_rounding_is_recognised_at_large_n(rounding):
+    result = aq.confidence_set(
+        rounded("additive", 20_000, 0, zeros=0.3, rounding=rounding), confidence_level=0.999
+    )
+    assert result.to_dict()["roundings"] == [rounding]
+    assert result.models == ("additive",)
+    assert ("additive", 1) in result
+    with pytest.raises(aq.InputError, match="too coarse"):
+        aq.confidence_set(result.pairs, method="conditional")
+
+
+def test_follow_up_classes_are_used_only_when_needed():
+    related, unrelated = (
+        dependent_censoring("multiplicative", 3000, np.random.default_rng(0), correlation=r)
+        for r in (-0.8, 0)
+    )
+    assert Surface.choose(unrelated, 1.0).classes == 1
+    found = aq.confidence_set(related, confidence_level=0.999)
+    assert found.to_dict()["follow_up_classes"] > 1
+    assert ("multiplicative", STANDARD["multiplicative"]) in found
+
+
+def test_the_likelihood_set_ends_where_its_check_rejects(diabetic):
+    for part in diabetic.confidence_set:
+        for end in np.ravel(part.intervals):
+            assert aq.check(diabetic.pairs, part.name, effect=end).pvalue == pytest.approx(0.05, rel=0.03)
+        assert part.best.components["ks"].share == 0
+        assert part.best.residuals.shape == (32, 197)
+
+
+@pytest.mark.parametrize("method", ["ks", "conditional"])
+def test_exact_methods_refuse_censored_times(method, diabetic):
+    with pytest.raises(aq.InputError, match="censored"):
+        aq.confidence_set(diabetic.pairs, method=method)
+
+
+def test_the_bootstrap_is_the_same_for_any_number_of_workers():
+    pairs = aq.datasets.load("gehan")
+    one, two = (
+        aq.confidence_set(pairs, models="multiplicative", n_resamples=39, n_jobs=jobs) for jobs in (1, 2)
+    )
+    assert one.to_dict() == two.to_dict()
+    assert ("multiplicative", 0.47) in one
+    # The observed data count as one of the 40 samples.
+    assert aq.check(pairs, "multiplicative", effect=5, n_resamples=39).components["fit"].pvalue == 1 / 40
+
+
+def test_a_wrong_shape_is_named_and_a_free_one_offered():
+    result = aq.analyse(standard("multiplicative", 200, 0, shape=2, censoring=0.25))
+    assert not result.confidence_set.models
+    assert "fail on shape" in result.summary()
+    assert "itself a finding" in result.summary()
+    low, high = result.free_shape.fits["multiplicative"].shape_interval
+    assert low < 2 < high
+    assert "multiplicative" in result.free_shape.confidence_set
+
+
+def with_events(pairs, treated, control):
+    return aq.Pairs(*pairs.outcomes, treated_event=treated, control_event=control)
+
+
+def test_no_events_are_refused():
+    with pytest.raises(aq.InputError, match="no events"):
+        aq.analyse(with_events(standard("additive", 20, 0), [0] * 20, [0] * 20))
+
+
+def test_no_events_in_one_arm_give_an_unbounded_interval():
+    result = aq.analyse(with_events(standard("multiplicative", 30, 0), [0] * 30, [1] * 30))
+    for fit in (
+        result.fits["multiplicative"],
+        result.partial,
+        aq.fit(result.pairs, "multiplicative", likelihood="integrated"),
+    ):
+        assert fit.effect == fit.interval[0] == 0
+        assert 0 < fit.interval[1] < 1
+    assert result.to_dict()["fits"]["mean-additive"]["interval"][0] is None
+
+
+def test_one_censored_time_among_thousands_changes_almost_nothing():
+    pairs = standard("additive", 3000, 0)
+    result = aq.analyse(with_events(pairs, np.arange(3000) > 0, [1] * 3000))
+    assert result.confidence_set.method == "likelihood"
+    assert result.fits["additive"].effect == pytest.approx(
+        aq.fit(pairs, "additive", likelihood="mixture").effect, rel=5e-3
+    )
+
+
+@pytest.mark.parametrize("times", [np.arange(1.0, 61), np.random.default_rng(0).exponential(size=60)])
+def test_all_pairs_tied_are_too_regular_to_be_exponential(times):
+    result = aq.analyse(aq.Pairs(times, times))
+    assert "fail on shape" in " ".join(result.summary().split())
+    assert result.fits["multiplicative"].contrast == pytest.approx(1, abs=1e-3)

@@ -1,0 +1,101 @@
+"""Whatever comes in, the outcome is a result with no NaN or an InputError."""
+
+import contextlib
+import json
+import os
+import re
+
+import numpy as np
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import adequacy as aq
+
+# Set EXAMPLES for a longer hunt.
+seeded = settings(
+    max_examples=int(os.environ.get("EXAMPLES", 120)),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+NUMBERS = [
+    st.floats(),
+    st.floats(0, 1e3),
+    st.floats(1e-12, 1e12),
+    st.floats(-10, 10).map(lambda x: round(x, 1)),
+    st.integers(0, 3),
+    st.integers(0, 10**9),
+    st.integers(-20, 20).map(lambda power: 10.0**power),
+    st.sampled_from([1e-49, 3e-49, 7e-45]),
+    st.sampled_from([1e49, 3e49, 7e45]),
+]
+CELLS = st.one_of(
+    st.sampled_from(["", "NA", "1", "0", "2", "a", "b", "1,5", "1.234", "-1", "1e400", '"', "Total"]),
+    st.floats().map(repr),
+    st.text(max_size=4),
+)
+
+
+def assert_sound(result):
+    json.dumps(result.to_dict(), allow_nan=False)
+    assert not re.search(r"\bnan\b|p = 0\b(?!\.)", result.summary())
+    for part in result.confidence_set:
+        assert all(low <= high for low, high in part.intervals)
+        assert part.pvalue is None or 0 < part.pvalue <= 1
+    for fit in result.fits.values():
+        assert fit.interval[0] <= fit.effect <= fit.interval[1]
+
+
+@st.composite
+def problems(draw):
+    n, numbers = draw(st.integers(3, 12)), draw(st.sampled_from(NUMBERS))
+    outcomes = [draw(st.lists(numbers, min_size=n, max_size=n)) for _ in range(2)]
+    kind = draw(st.sampled_from(["times", "times", "times", "measurements", "counts"]))
+    data, options = {"resolution": draw(st.sampled_from([None, None, 0, 1]))}, {"kind": kind}
+    if kind == "times":
+        options |= draw(st.sampled_from([{}, {}, {"method": "ks"}, {"method": "likelihood"}, {"shape": 2}]))
+        if draw(st.booleans()):
+            data |= {
+                name: draw(st.lists(st.booleans(), min_size=n, max_size=n))
+                for name in ("treated_event", "control_event")
+            }
+    return outcomes, data, options
+
+
+@seeded
+@given(problems())
+def test_extreme_numbers(problem):
+    outcomes, data, options = problem
+    with contextlib.suppress(aq.InputError):
+        assert_sound(aq.analyse(aq.Pairs(*outcomes, **data), **options))
+
+
+@seeded
+@given(
+    st.lists(st.lists(CELLS, max_size=4), max_size=9),
+    st.sampled_from(",;\t|"),
+    st.binary(max_size=3),
+    st.booleans(),
+)
+def test_arbitrary_tables(tmp_path, rows, delimiter, junk, long):
+    path = tmp_path / "table.csv"
+    lines = [["treated", "control", "id", "y"], ["1", "2", "7", "3"], ["2", "1", "7", "5"], *rows]
+    path.write_bytes("\n".join(map(delimiter.join, lines)).encode() + junk)
+    roles = {"pair": "id", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
+    with contextlib.suppress(aq.InputError):
+        assert_sound(aq.analyse(aq.read_pairs(path, **roles)))
+
+
+@seeded
+@given(
+    st.lists(st.tuples(*[st.floats(1e-40, 1e40)] * 2), min_size=3, max_size=4),
+    st.sampled_from([",.", ";,", "\t,", "|."]),
+)
+def test_written_numbers_are_read_back_exactly(tmp_path, rows, marks):
+    path = tmp_path / "table.csv"
+    rows = [(0.5, 0.25), *rows][:4]
+    lines = [("treated", "control"), *([repr(value).replace(".", marks[1]) for value in row] for row in rows)]
+    path.write_text("\n".join(map(marks[0].join, lines)))
+    assert np.array_equal(aq.read_pairs(path).outcomes.T, rows)
