@@ -81,7 +81,8 @@ def _extra(draws: Draws) -> Array:
 def _poisson_quantile(uniform: Array, mean: float) -> Array:
     reach = 9 * math.sqrt(mean) + 20
     values = np.arange(max(math.floor(mean - reach), 0), mean + reach)
-    return values[0] + np.searchsorted(special.pdtr(values, mean), uniform)
+    cumulative = np.cumsum(np.exp(special.xlogy(values, mean) - mean - special.gammaln(values + 1)))
+    return values[0] + np.searchsorted(cumulative, uniform * cumulative[-1])
 
 
 def _split(

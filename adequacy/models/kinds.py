@@ -67,7 +67,7 @@ class Times(Kind):
             )
         if not pairs.resolution or pairs.rounding == "up":
             pairs.require(
-                (pairs.outcomes > 0) | ~pairs.events,
+                rounding.could_be_rounded_up(pairs),
                 "which no time can be once rounded up"
                 if pairs.resolution
                 else "so it was rounded, but no step is known. Give it with resolution= (--resolution)",

@@ -35,18 +35,23 @@ def _shift(pairs: Pairs) -> float:
     )
 
 
+def could_be_rounded_up(pairs: Pairs) -> Array:
+    """False for an event at zero, to within half a step."""
+    return (pairs.outcomes > pairs.resolution / 2) | ~pairs.events
+
+
 def plausible_roundings(pairs: Pairs) -> tuple[str, ...]:
     """The ways of rounding that an analysis of these times must allow for."""
     if pairs.rounding or _shift(pairs) <= _SHIFT_LIMIT:
         return (pairs.rounding or "nearest",)
-    return ROUNDINGS if pairs.outcomes[pairs.events].all() else ("nearest", "down")
+    return ROUNDINGS if could_be_rounded_up(pairs).all() else ("nearest", "down")
 
 
 def is_coarse(pairs: Pairs) -> bool:
     """Whether uniform draws within the cells would bias a check at this number of pairs."""
     if not pairs.resolution:
         return False
-    could_be_up = pairs.rounding in (None, "up") and pairs.outcomes.all()
+    could_be_up = pairs.rounding in (None, "up") and could_be_rounded_up(pairs).all()
     first = pairs.outcomes < (1.5 if could_be_up else 0.5) * pairs.resolution
     shares = [
         first.all(axis=0).mean(),
