@@ -18,8 +18,8 @@ from adequacy.models.draws import Seed, as_seed
 from adequacy.models.kinds import Shape
 from adequacy.models.simulation import observe, simulate
 from adequacy.models.times import FamilyModel
+from adequacy.numerics.parallel import replicate
 from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS, Pairs
-from adequacy.parallel import replicate
 from adequacy.results import FrozenDict, Result
 
 _PILOT = 30
@@ -149,9 +149,7 @@ def power(
 
     found = {}
     for rival in truth.rivals if rivals is None else choose_models(rivals, truth.model.kind)[1]:
-        searched, needed = (
-            _search(partial(run, rival), target, n_simulations, max_pairs) if target else ((), None)
-        )
+        searched, needed = _search(partial(run, rival), target, n_simulations, max_pairs) if target else ((), None)
         found[rival.name] = Rival(
             rival.name, tuple(run(rival, size, n_simulations) for size in sizes), searched, needed
         )
@@ -190,9 +188,7 @@ def _fitted(result: Analysis) -> _Truth:
     else:
         model = max(parts, key=lambda part: part.pvalue or 0).model
         effect = (
-            min(max(result.fits[model.name].effect, 1e-6), 1e6)
-            if model.is_ratio
-            else result.fits[model.name].effect
+            min(max(result.fits[model.name].effect, 1e-6), 1e6) if model.is_ratio else result.fits[model.name].effect
         )
         draw = partial(_imitate, model, sample.pairs, effect, sample.kind.resolution(sample.pairs))
     rivals = tuple(part.model for part in found if part.compatible and part.model is not model)
@@ -208,9 +204,7 @@ def _imitate(
     return observe(model.imitate(pairs, effect, n, rng), np.array(np.inf), resolution, pairs.rounding)
 
 
-def _excludes(
-    truth: _Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator
-) -> bool:
+def _excludes(truth: _Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator) -> bool:
     pairs = truth.draw(n=n, rng=rng)
     try:
         KINDS[rival.kind].validate(pairs, 1)
@@ -239,8 +233,7 @@ def _search(
 def _needed(points: list[Point], target: float) -> int:
     """Where lines from the probit at zero through these points reach the target, on average."""
     slopes = [
-        (special.ndtri((p.excluded + 0.5) / (p.simulations + 1)) - _PROBIT_AT_ZERO) / math.sqrt(p.n)
-        for p in points
+        (special.ndtri((p.excluded + 0.5) / (p.simulations + 1)) - _PROBIT_AT_ZERO) / math.sqrt(p.n) for p in points
     ]
     slope = max(float(np.average(slopes, weights=[point.simulations for point in points])), 1e-6)
     return max(math.ceil(((special.ndtri(target) - _PROBIT_AT_ZERO) / slope) ** 2), MIN_PAIRS)

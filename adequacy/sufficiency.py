@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from adequacy import kolmogorov
 from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
-from adequacy.models.tails import log_chi2_two_sided, log_normal_two_sided
+from adequacy.numerics import kolmogorov
+from adequacy.numerics.search import Reading
+from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result, frozen
-from adequacy.search import Reading
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,7 @@ class Component:
     departure: str
 
     def __post_init__(self) -> None:
-        vars(self).update(
-            statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0)
-        )
+        vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,9 +108,7 @@ class Projection:
             )
         else:
             side = "above" if effect > 0 else "below"
-            score = (
-                f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
-            )
+            score = f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
         spread = (
             f"the two members of a pair differ {'more' if ratio > 1 else 'less'} than the model allows "
             f"(residual variance {ratio:.3g} times that expected)"
@@ -123,9 +119,7 @@ class Projection:
 def ks_component(above: float, below: float, n: int, share: float) -> Component:
     distance = max(above, below)
     side = "small" if above > below else "large"
-    departure = (
-        f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
-    )
+    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
     return Component(distance, kolmogorov.pvalue(distance, n), share, departure)
 
 
@@ -158,9 +152,7 @@ class Assessor:
                 rows.append(found)
             if self.ks_share or kept is not None:
                 residuals = residuals or self.model.residuals(draws, effect)
-                uniforms.append(
-                    residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
-                )
+                uniforms.append(residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used])
                 if kept is not None:
                     kept.append(Residuals(residuals.uniform, residuals.level, used=residuals.used))
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows)) if rows else np.zeros(1)
@@ -168,9 +160,7 @@ class Assessor:
             return Evidence(statistics, 0.0, 0.0, len(self.blocks[0].pairs))
         uniform = _join(uniforms)
         if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
-            raise InputError(
-                f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S."
-            )
+            raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
         return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
 
     def read(self, effect: float, alpha: float) -> Reading:
@@ -192,9 +182,7 @@ class Assessor:
         components = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
         if self.battery:
             logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
-            for name, (statistic, departure) in self.battery.describe(
-                evidence.statistics, evidence.n
-            ).items():
+            for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
                 components[name] = Component(statistic, math.exp(logs[name]), self.shares[name], departure)
         return Check(
             self.model.name,

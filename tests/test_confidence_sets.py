@@ -23,17 +23,13 @@ def test_ks_ends_against_a_plain_loop(model, n):
 
     def excess(effect):
         return (
-            stats.kstest(
-                [plain_residual(model, effect, *pair)[0] for pair in pairs.outcomes.T], "uniform"
-            ).pvalue
+            stats.kstest([plain_residual(model, effect, *pair)[0] for pair in pairs.outcomes.T], "uniform").pvalue
             - 0.05
         )
 
     part = aq.confidence_set(pairs, method="ks")[model]
     outer = (0.02, 50) if model == "multiplicative" else (-3, 50)
-    assert_allclose(
-        part.intervals, [[optimize.brentq(excess, part.best.effect, end) for end in outer]], rtol=1e-6
-    )
+    assert_allclose(part.intervals, [[optimize.brentq(excess, part.best.effect, end) for end in outer]], rtol=1e-6)
 
 
 @pytest.mark.parametrize("method", ["conditional", "ks"])
@@ -43,16 +39,12 @@ def test_membership_agrees_with_the_check(n, method):
     for part in aq.confidence_set(pairs, method=method):
         effects = np.sinh(np.linspace(-4, 4, 60)) / 4
         effects = np.exp(effects) if part.model.is_ratio else effects
-        pvalues = np.array(
-            [aq.check(pairs, part.name, effect=effect, method=method).pvalue for effect in effects]
-        )
+        pvalues = np.array([aq.check(pairs, part.name, effect=effect, method=method).pvalue for effect in effects])
         assert [effect in part for effect in effects] == list(pvalues > 0.05)
         assert part.pvalue >= 0.99 * pvalues.max()
         assert part.compatible == (part.pvalue > 0.05)
         for end in np.ravel(part.intervals):
-            assert aq.check(pairs, part.name, effect=end, method=method).pvalue == pytest.approx(
-                0.05, rel=5e-3
-            )
+            assert aq.check(pairs, part.name, effect=end, method=method).pvalue == pytest.approx(0.05, rel=5e-3)
 
 
 @pytest.mark.parametrize("options", [{}, {"resolution": 0.02}, {"censoring": 0.3}], ids=str)
@@ -78,10 +70,7 @@ def test_order_units_and_arms(options):
 def test_the_seed_hardly_moves_the_ends():
     pairs = standard("mean-additive", 200, 0)
     found = np.array(
-        [
-            ends(aq.confidence_set(pairs, models="mean-additive", rng=seed), "mean-additive")
-            for seed in range(8)
-        ]
+        [ends(aq.confidence_set(pairs, models="mean-additive", rng=seed), "mean-additive") for seed in range(8)]
     )
     assert 0 < found.std(axis=0).max() < 0.03 * np.diff(found).mean()
 

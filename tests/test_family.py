@@ -42,9 +42,7 @@ def test_the_fitted_pair_effects_give_the_reported_loglik():
     pairs = standard("additive", 800, 0)
     fit = aq.fit_family(pairs)
     a, b = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
-    density = (
-        a * b * np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b)) @ fit.pair_effects.weights
-    )
+    density = a * b * np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b)) @ fit.pair_effects.weights
     assert np.log(density).sum() == pytest.approx(fit.loglik)
     assert_allclose((a**fit.lam - b**fit.lam) / fit.lam, 2 * fit.theta, rtol=1e-6)
     assert fit.converged
@@ -54,19 +52,14 @@ def test_rounded_times_enter_as_their_cells_probabilities():
     pairs = standard("multiplicative", 100, 0, resolution=2, rounding="down", spread=0.3)
     fit = aq.fit_family(pairs)
     rates = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
-    t, c = (
-        np.exp(-np.outer(x, r)) * -np.expm1(-2 * r) / 2 for x, r in zip(pairs.outcomes, rates, strict=True)
-    )
+    t, c = (np.exp(-np.outer(x, r)) * -np.expm1(-2 * r) / 2 for x, r in zip(pairs.outcomes, rates, strict=True))
     assert np.log(t * c @ fit.pair_effects.weights).sum() == pytest.approx(fit.loglik)
 
 
 @pytest.mark.parametrize("lam", [-1, -0.5, 0, 0.5, 1])
 def test_lambda_is_recovered(lam):
     rng = np.random.default_rng(0)
-    fits = [
-        aq.fit_family(family_pairs(lam, 0.55, LEVELS[g](4000, rng), rng))
-        for g in ["lognormal", "two-point"] * 4
-    ]
+    fits = [aq.fit_family(family_pairs(lam, 0.55, LEVELS[g](4000, rng), rng)) for g in ["lognormal", "two-point"] * 4]
     assert np.median([fit.lam for fit in fits]) == pytest.approx(lam, abs=0.1)
 
 
@@ -107,17 +100,13 @@ def test_the_trials_against_a_separate_implementation(name, model, loglik, contr
 @pytest.mark.parametrize("shape", [1, "free"])
 def test_coverage_with_censoring(model, shape):
     samples = (standard(model, 40, seed, censoring=0.4, shape=1 if shape == 1 else 2) for seed in range(50))
-    rejected = [
-        aq.check(pairs, model, effect=STANDARD[model], shape=shape).pvalue <= 0.05 for pairs in samples
-    ]
+    rejected = [aq.check(pairs, model, effect=STANDARD[model], shape=shape).pvalue <= 0.05 for pairs in samples]
     assert np.mean(rejected) < 0.05 + allowance(0.05, 50)
 
 
 @pytest.mark.parametrize("rounding", ["nearest", "down", "up"])
 def test_coarse_rounding_is_recognised_at_large_n(rounding):
-    result = aq.confidence_set(
-        rounded("additive", 20_000, 0, zeros=0.3, rounding=rounding), confidence_level=0.999
-    )
+    result = aq.confidence_set(rounded("additive", 20_000, 0, zeros=0.3, rounding=rounding), confidence_level=0.999)
     assert result.to_dict()["roundings"] == [rounding]
     assert result.models == ("additive",)
     assert ("additive", 1) in result
@@ -127,8 +116,7 @@ def test_coarse_rounding_is_recognised_at_large_n(rounding):
 
 def test_follow_up_classes_are_used_only_when_needed():
     related, unrelated = (
-        dependent_censoring("multiplicative", 3000, np.random.default_rng(0), correlation=r)
-        for r in (-0.8, 0)
+        dependent_censoring("multiplicative", 3000, np.random.default_rng(0), correlation=r) for r in (-0.8, 0)
     )
     assert Surface.choose(unrelated, 1.0).classes == 1
     found = aq.confidence_set(related, confidence_level=0.999)
@@ -152,9 +140,7 @@ def test_exact_methods_refuse_censored_times(method, diabetic):
 
 def test_the_bootstrap_is_the_same_for_any_number_of_workers():
     pairs = aq.datasets.load("gehan")
-    one, two = (
-        aq.confidence_set(pairs, models="multiplicative", n_resamples=39, n_jobs=jobs) for jobs in (1, 2)
-    )
+    one, two = (aq.confidence_set(pairs, models="multiplicative", n_resamples=39, n_jobs=jobs) for jobs in (1, 2))
     assert one.to_dict() == two.to_dict()
     assert ("multiplicative", 0.47) in one
     # The observed data count as one of the 40 samples.

@@ -43,9 +43,7 @@ def test_marginal_against_survreg(shape, expected):
 def test_integrated_against_a_separate_implementation():
     fit = aq.fit(aq.datasets.load("diabetic"), "multiplicative", likelihood="integrated")
     assert_allclose([*log_ratio(fit), 2 * fit.sandwich_se / fit.effect], [-0.9882, 0.1794, 0.1880], atol=1e-4)
-    assert_allclose(
-        [fit.loglik, fit.nuisance["alpha"], fit.nuisance["beta"]], [-827.980, 0.870, 58.25], atol=5e-3
-    )
+    assert_allclose([fit.loglik, fit.nuisance["alpha"], fit.nuisance["beta"]], [-827.980, 0.870, 58.25], atol=5e-3)
 
 
 def test_conditional_against_its_score_equation():
@@ -112,24 +110,18 @@ def test_fisher_information(likelihood, alpha, information):
     """Both the curvature and the estimates' variance give the information, in units of 1/ψ²."""
     rng, n, runs = np.random.default_rng(0), 400, 250
     samples = (
-        aq.simulate(
-            "multiplicative", effect=2, n=n, spread=0, level=rng.gamma(alpha, 1 / alpha, n) + 1e-12, rng=rng
-        )
+        aq.simulate("multiplicative", effect=2, n=n, spread=0, level=rng.gamma(alpha, 1 / alpha, n) + 1e-12, rng=rng)
         for _ in range(runs)
     )
     fits = [aq.fit(pairs, "multiplicative", likelihood=likelihood) for pairs in samples]
     assert np.mean([(fit.effect / fit.se) ** 2 / n for fit in fits]) == pytest.approx(information, rel=0.02)
-    assert 4 / np.var([fit.effect for fit in fits]) / n == pytest.approx(
-        information, rel=3 * (2 / runs) ** 0.5
-    )
+    assert 4 / np.var([fit.effect for fit in fits]) / n == pytest.approx(information, rel=3 * (2 / runs) ** 0.5)
 
 
 @pytest.mark.parametrize("levels", ["lognormal", "two-point", "six orders"])
 def test_integrated_is_consistent_when_pair_effects_are_not_gamma(levels):
     rng = np.random.default_rng(0)
-    pairs = aq.simulate(
-        "multiplicative", effect=2, n=100_000, spread=0, level=LEVELS[levels](100_000, rng), rng=rng
-    )
+    pairs = aq.simulate("multiplicative", effect=2, n=100_000, spread=0, level=LEVELS[levels](100_000, rng), rng=rng)
     fit = aq.fit(pairs, "multiplicative", likelihood="integrated")
     assert abs(fit.effect - 2) < 3 * fit.sandwich_se < 0.02
 
@@ -137,9 +129,9 @@ def test_integrated_is_consistent_when_pair_effects_are_not_gamma(levels):
 @pytest.mark.parametrize("model", STANDARD)
 def test_default_intervals_cover(model):
     intervals = np.array([aq.fit(standard(model, 20, seed), model).interval for seed in range(150)])
-    assert np.mean(
-        (intervals[:, 0] < STANDARD[model]) & (STANDARD[model] < intervals[:, 1])
-    ) > 0.95 - allowance(0.05, 150)
+    assert np.mean((intervals[:, 0] < STANDARD[model]) & (STANDARD[model] < intervals[:, 1])) > 0.95 - allowance(
+        0.05, 150
+    )
 
 
 @pytest.mark.parametrize(("model", "power"), [("multiplicative", 0), ("additive", -1), ("mean-additive", 1)])
@@ -147,9 +139,7 @@ def test_every_likelihood_respects_units_and_arms(model, power):
     pairs = standard(model, 40, 3)
     for name, fit in aq.analyse(pairs).likelihoods(model).items():
         other = aq.fit(aq.Pairs(*1e6 * pairs.outcomes[::-1]), model, likelihood=name)
-        assert_allclose(
-            opposite(model, np.array(other.interval))[::-1], np.array(fit.interval) * 1e6**power, rtol=1e-2
-        )
+        assert_allclose(opposite(model, np.array(other.interval))[::-1], np.array(fit.interval) * 1e6**power, rtol=1e-2)
 
 
 @pytest.mark.parametrize("likelihood", ["marginal", "conditional", "profile", "modified-profile"])

@@ -9,8 +9,10 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import adequacy as aq
-from adequacy import confidence_sets, routes, search, sufficiency
+from adequacy import confidence_sets, sufficiency
+from adequacy.confidence_sets import routes
 from adequacy.models import BUILT_IN, KINDS
+from adequacy.numerics import search
 from tests.scenarios import allowance, standard
 
 
@@ -46,17 +48,14 @@ def test_count_residuals_lie_within_their_binomial_steps():
     assert np.all((low <= check.residuals) & (check.residuals <= high))
     assert_allclose(check.residuals.mean(axis=0), (low + high) / 2)
     without = np.delete(check.residuals, 3, axis=1)
-    assert check.components["ks"].statistic == pytest.approx(
-        stats.kstest(without.ravel(), "uniform").statistic
-    )
+    assert check.components["ks"].statistic == pytest.approx(stats.kstest(without.ravel(), "uniform").statistic)
 
 
 def test_the_count_difference_interval_against_a_grid():
     pairs = aq.Pairs([3, 0, 5, 2], [1, 0, 2, 2])
     fit, level = aq.fit(pairs, "poisson-difference"), np.linspace(0, 40, 40_001)
     heights = [
-        np.nanmax(stats.poisson.logpmf(10, level + 4 * d) + stats.poisson.logpmf(5, level))
-        for d in fit.interval
+        np.nanmax(stats.poisson.logpmf(10, level + 4 * d) + stats.poisson.logpmf(5, level)) for d in fit.interval
     ]
     assert fit.effect == pytest.approx(1.25)
     assert_allclose(2 * (fit.loglik - np.array(heights)), stats.chi2.ppf(0.95, 1), rtol=1e-5)
@@ -73,9 +72,9 @@ def test_the_count_difference_interval_against_a_grid():
 )
 def test_size(model, effect, options):
     samples = (aq.simulate(model, effect=effect, n=30, rng=seed, **options) for seed in range(400))
-    assert np.mean(
-        [aq.check(pairs, model, effect=effect).pvalue <= 0.05 for pairs in samples]
-    ) < 0.05 + allowance(0.05, 400)
+    assert np.mean([aq.check(pairs, model, effect=effect).pvalue <= 0.05 for pairs in samples]) < 0.05 + allowance(
+        0.05, 400
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,9 +89,7 @@ def test_the_other_scale_is_excluded_and_swapping_mirrors(model, effect):
     assert found.models == (model,)
     assert (model, effect) in found
     ends = np.ravel(swapped[model].intervals)[::-1]
-    assert_allclose(
-        1 / ends if BUILT_IN[model].is_ratio else -ends, np.ravel(found[model].intervals), rtol=1e-3
-    )
+    assert_allclose(1 / ends if BUILT_IN[model].is_ratio else -ends, np.ravel(found[model].intervals), rtol=1e-3)
 
 
 def test_a_model_that_cannot_apply_is_listed_and_the_rest_run():
@@ -151,9 +148,7 @@ def test_empirical_bayes_against_mixedlm(between):
     from statsmodels.regression.mixed_linear_model import MixedLM
 
     pairs = duplicates(40, between)
-    mixed = MixedLM(pairs.outcomes.ravel(), np.ones(80), np.tile(np.arange(40), 2)).fit(
-        reml=False, method="powell"
-    )
+    mixed = MixedLM(pairs.outcomes.ravel(), np.ones(80), np.tile(np.arange(40), 2)).fit(reml=False, method="powell")
     assert aq.precision(pairs, likelihood="empirical-bayes").variance == pytest.approx(mixed.scale, rel=1e-3)
 
 
@@ -163,9 +158,7 @@ def test_hierarchical_against_numerical_integration():
     tau2, q = curve.x[:, None] / 2, 8 * pairs.outcomes.mean(axis=0).var()
     total = tau2 * np.exp(np.linspace(0, 15, 30_001))
     loglik = (
-        -4 * np.log(tau2[:, 0])
-        - w / (2 * tau2[:, 0])
-        + np.log(np.trapezoid(total**-3.5 * np.exp(-q / (2 * total))))
+        -4 * np.log(tau2[:, 0]) - w / (2 * tau2[:, 0]) + np.log(np.trapezoid(total**-3.5 * np.exp(-q / (2 * total))))
     )
     assert_allclose(curve.y, loglik - loglik.max(), atol=1e-4)
 

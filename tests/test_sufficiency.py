@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import adequacy as aq
-from adequacy import kolmogorov
+from adequacy.numerics import kolmogorov
 from tests.scenarios import LEVELS, STANDARD, allowance, opposite, standard
 
 
@@ -30,9 +30,7 @@ def plain_residual(model, effect, t, c):
 
 
 @pytest.mark.parametrize("n", [7, 300, 3000])
-@pytest.mark.parametrize(
-    ("model", "effect"), [("multiplicative", 1.6), ("additive", 0.1), ("additive", -0.01)]
-)
+@pytest.mark.parametrize(("model", "effect"), [("multiplicative", 1.6), ("additive", 0.1), ("additive", -0.01)])
 def test_every_component_against_a_plain_loop(model, effect, n):
     pairs = aq.simulate(model, effect=effect, n=n, rng=n, spread=0.5)
     u, s = np.array([plain_residual(model, effect, t, c) for t, c in pairs.outcomes.T]).T
@@ -69,9 +67,7 @@ def test_the_residual_printed_in_the_slides_rejects_a_true_model():
     printed, mended = [], []
     for seed in range(100):
         pairs = aq.simulate("multiplicative", effect=1.25, n=100, rng=seed)
-        printed.append(
-            stats.kstest(pairs.treated / (1.25 * pairs.treated + pairs.control / 1.25), "uniform").pvalue
-        )
+        printed.append(stats.kstest(pairs.treated / (1.25 * pairs.treated + pairs.control / 1.25), "uniform").pvalue)
         mended.append(aq.check(pairs, "multiplicative", effect=1.25, method="ks").pvalue)
     assert max(printed) < 0.05
     assert np.mean(np.array(mended) < 0.05) < 0.05 + allowance(0.05, 100)
@@ -79,9 +75,7 @@ def test_the_residual_printed_in_the_slides_rejects_a_true_model():
 
 @pytest.mark.parametrize("effect", [1.0, -1.0])
 def test_one_row_of_transport_is_uniform_and_free_of_the_level(effect):
-    check = aq.check(
-        aq.simulate("mean-additive", effect=effect, n=30_000, rng=1), "mean-additive", effect=effect
-    )
+    check = aq.check(aq.simulate("mean-additive", effect=effect, n=30_000, rng=1), "mean-additive", effect=effect)
     assert check.residuals.shape == (8, 30_000)
     assert stats.kstest(check.residuals[3], "uniform").pvalue > 0.001
     assert stats.spearmanr(check.residuals[3], check.levels[3]).pvalue > 0.001
@@ -116,9 +110,7 @@ def test_residuals_follow_the_callers_order_and_stay_within_their_cells():
     pairs = standard("multiplicative", 50, 0, resolution=0.05, rounding="down")
     order = np.random.default_rng(0).permutation(50)
     residuals = aq.check(pairs, "multiplicative", effect=1).residuals
-    again = aq.check(
-        aq.Pairs(*pairs.outcomes[:, order], resolution=0.05, rounding="down"), "multiplicative", effect=1
-    )
+    again = aq.check(aq.Pairs(*pairs.outcomes[:, order], resolution=0.05, rounding="down"), "multiplicative", effect=1)
     assert_allclose(np.sort(again.residuals, axis=None), np.sort(residuals, axis=None))
     t, c = pairs.outcomes[:, order]
     assert again.residuals.shape == (32, 50)

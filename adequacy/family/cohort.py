@@ -67,12 +67,8 @@ class Cohort:
     def merged(self, width: float) -> "Cohort":
         """Pairs with the same events whose log times share a cell of this width, as one."""
         bins = np.floor(np.maximum(self.log_time, self.extent[0] - 2) / width + 0.4321).astype(np.int64)
-        codes = (
-            2 * np.where(self.cell > 0, self.cell, bins - bins.min() + self.edges.shape[1] + 1) + self.events
-        )
-        _, first, group = np.unique(
-            codes[0] * (codes.max() + 1) + codes[1], return_index=True, return_inverse=True
-        )
+        codes = 2 * np.where(self.cell > 0, self.cell, bins - bins.min() + self.edges.shape[1] + 1) + self.events
+        _, first, group = np.unique(codes[0] * (codes.max() + 1) + codes[1], return_index=True, return_inverse=True)
         weight = np.bincount(group).astype(float)
 
         def mean(rows: Array) -> Array:

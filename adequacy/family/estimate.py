@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from adequacy import search
 from adequacy.errors import require_choice, require_level
 from adequacy.family.calibration import Inflated
 from adequacy.family.pairwise import PairwiseSurface
@@ -15,6 +14,7 @@ from adequacy.family.ratio import Ratios
 from adequacy.family.surface import LAM_RANGE, Surface
 from adequacy.models import KINDS
 from adequacy.models.kinds import Shape
+from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import Array, Curve, Interval, Result, frozen
 
@@ -83,7 +83,7 @@ class FamilyFit(Result):
     def profile(self) -> Curve:
         """The log-likelihood against λ, less its maximum."""
         ends = np.clip(self.lam_interval, *LAM_RANGE)
-        near = np.linspace(*np.clip(ends + np.diff(ends) * [-0.5, 0.5], *LAM_RANGE), 17)
+        near = np.clip(ends.mean() + np.diff(ends) * np.linspace(-1, 1, 17), *LAM_RANGE)
         lam = np.unique(np.r_[np.linspace(*LAM_RANGE, 17), near, self.lam])
         loglik = np.array([self.surface.profile(float(value)) for value in lam])
         return Curve(lam, loglik - loglik.max())
@@ -101,14 +101,9 @@ class FamilyFit(Result):
         for value in lam.tolist():
             ratios = Ratios(surface, value)
             room = critical - ratios.lack_of_fit
-            thetas = (
-                ratios.thetas(room)
-                if room > 0
-                else [ratios.estimate if value in lam[[0, -1]] else np.nan] * 2
-            )
+            thetas = ratios.thetas(room) if room > 0 else [ratios.estimate if value in lam[[0, -1]] else np.nan] * 2
             rows.append(
-                np.array([thetas[0], ratios.estimate, thetas[1]])
-                / surface.raw_factor(value, ratios.best.shape)
+                np.array([thetas[0], ratios.estimate, thetas[1]]) / surface.raw_factor(value, ratios.best.shape)
             )
         low, best, high = np.array(rows).T
         return Region(lam, low, best, high, surface.cohort.unit)
@@ -132,9 +127,7 @@ def fit_family(
     rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale
     effects = PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(np.full(len(pairs), 1 / len(pairs))))
     theta, interval = theta / surface.times.scale**lam, _lam_interval(surface, _cutoff(surface, level))
-    return FamilyFit(
-        "profile", lam, theta, surface.times.shape, loglik, interval, level, 0.0, effects, surface
-    )
+    return FamilyFit("profile", lam, theta, surface.times.shape, loglik, interval, level, 0.0, effects, surface)
 
 
 def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
@@ -166,9 +159,7 @@ def _lam_interval(surface: Surface | PairwiseSurface, cutoff: float) -> Interval
     top = max(heights.values())
 
     def excess(lam: float) -> float:
-        return math.sqrt(
-            max(top - (heights[lam] if lam in heights else surface.profile(lam)), 0)
-        ) - math.sqrt(cutoff)
+        return math.sqrt(max(top - (heights[lam] if lam in heights else surface.profile(lam)), 0)) - math.sqrt(cutoff)
 
     inside = [lam for lam in heights if excess(lam) <= 0]
     ends = []

@@ -99,9 +99,7 @@ class _Problem:
         hessian.flat[:: size.size + 1] += 1e-11
         target = (2 * scaled @ root - self.cohort.n) / size + 1e-11 * weights * size
         factor = lapack.dpotrf(hessian)[0]
-        proposal = (
-            optimize.nnls(factor, lapack.dtrtrs(factor, target, trans=1)[0], maxiter=30 * size.size)[0] / size
-        )
+        proposal = optimize.nnls(factor, lapack.dtrtrs(factor, target, trans=1)[0], maxiter=30 * size.size)[0] / size
         drop = 1 - (proposal @ kernel / density).min()
         return proposal if drop <= 0.85 else weights + (proposal - weights) * (0.85 / drop)
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import elementwise
 
-from adequacy import search
 from adequacy.errors import InputError
 from adequacy.family.cohort import typical_time
 from adequacy.family.surface import SCAN
 from adequacy.models import boxcox
 from adequacy.models.kinds import Shape
+from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array
 
@@ -56,9 +56,7 @@ class Complete:
         if not modified:
             return loglik
         arm = boxcox.anchor_arm(lam, theta)
-        follows = np.exp(
-            lam * (log_rates[arm] - log_rates[1 - arm])
-        )  # d log(other rate) / d log(anchor rate)
+        follows = np.exp(lam * (log_rates[arm] - log_rates[1 - arm]))  # d log(other rate) / d log(anchor rate)
         own, other = exposure[arm], exposure[1 - arm]
         curvature = own + follows**2 * other - lam * follows * (1 - follows) * (1 - other)
         # The adjustment needs the curvature in the orthogonal parameter a^(−λ) + b^(−λ).

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from scipy import special
 
-from adequacy import search
 from adequacy.family.calibration import Inflated
 from adequacy.family.mixture import Mixture
 from adequacy.family.surface import Surface
+from adequacy.numerics import search
 from adequacy.results import Interval
 
 

@@ -15,8 +15,8 @@ from adequacy.models import boxcox
 from adequacy.models.draws import Draws, Noise
 from adequacy.models.kinds import Shape
 from adequacy.models.simulation import observe
+from adequacy.numerics.parallel import replicate
 from adequacy.pairs import Pairs, rounding
-from adequacy.parallel import replicate
 from adequacy.results import Array
 
 
@@ -53,12 +53,8 @@ class Population:
 
 def bootstrap(ratios: Ratios, n_resamples: int, seed: int, n_jobs: int | None) -> Bootstrap:
     surface = ratios.surface
-    task = partial(
-        _statistics, Population.of(surface, ratios.best), len(surface.pairs), surface.shape, ratios.estimate
-    )
-    return Bootstrap(
-        *np.array(replicate(task, n_resamples, [seed], n_jobs, f"bootstrap, λ = {ratios.best.lam:g}")).T
-    )
+    task = partial(_statistics, Population.of(surface, ratios.best), len(surface.pairs), surface.shape, ratios.estimate)
+    return Bootstrap(*np.array(replicate(task, n_resamples, [seed], n_jobs, f"bootstrap, λ = {ratios.best.lam:g}")).T)
 
 
 def _statistics(
@@ -77,9 +73,7 @@ def completed(surface: Surface, fit: Mixture, noise: Noise) -> list[Draws]:
     np.cumsum(cumulative, axis=0, out=cumulative)
     rates = np.exp(_finite_rates(surface, fit, 3))
     low, high = rounding.cells(pairs.outcomes, pairs.resolution, surface.convention)
-    low = (
-        np.where(pairs.events, low, rounding.midpoints(pairs, surface.convention))[:, None] / unit
-    ) ** fit.shape
+    low = (np.where(pairs.events, low, rounding.midpoints(pairs, surface.convention))[:, None] / unit) ** fit.shape
     width = np.where(pairs.events[:, None], (high[:, None] / unit) ** fit.shape - low, np.inf)
     blocks = []
     for rows in noise.blocks():

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import optimize
 
-from adequacy import search
 from adequacy.family.cohort import Cohort, Design
 from adequacy.family.follow_up import FollowUp
 from adequacy.family.mixture import Mixture, posterior, solve
 from adequacy.models import boxcox
 from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array
 
@@ -47,9 +47,7 @@ class Surface:
     @classmethod
     def choose(cls, pairs: Pairs, shape: Shape) -> "Surface":
         """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
-        chosen, *others = (
-            cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs)
-        )
+        chosen, *others = (cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs))
         if others:
             rival = max(others, key=lambda surface: surface._pilot)
             chosen = rival if rival._pilot > chosen._pilot + _ROUNDING_MARGIN else chosen
@@ -86,9 +84,7 @@ class Surface:
             return self.at(point(start), near)
         if near.lam and theta * near.theta > 0:
             # In raw units θ and the shape lie along a narrow ridge, so also try starting on it.
-            slide = math.log(near.theta / point(start)[1]) / (
-                near.lam * math.log(self.cohort.unit) or math.inf
-            )
+            slide = math.log(near.theta / point(start)[1]) / (near.lam * math.log(self.cohort.unit) or math.inf)
             ridge = np.clip([math.log(max(near.shape + slide, near.shape / 2))], *self.shape_bounds)
             start = max(start, ridge, key=lambda values: self.at(point(values), near).loglik)
         bounds = np.array(self.shape_bounds)[:, None]
@@ -100,9 +96,7 @@ class Surface:
         reach = fit.shape * np.abs(self.cohort.extent).max() + 10
         limit = math.asinh((math.sinh(fit.lam * reach) / fit.lam if fit.lam else reach) / scale)
         start = min(max(math.asinh(fit.theta / scale), -limit), limit)
-        return search.Axis(
-            start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit
-        )
+        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit)
 
     def _information(self, fit: Mixture, lam: float) -> tuple[Array, Array]:
         """Roughly what each atom says about θ at this λ, and the θ that it would choose."""
@@ -111,7 +105,7 @@ class Surface:
         log_rates = np.clip(fit.log_rates, -longest - 1, -shortest)
         size = np.exp(-np.logaddexp(*(2 * lam * log_rates)))
         information = 2 * self.pairs.events.sum() * fit.weights * seen * size
-        return information + 1e-300, boxcox.parameters(*np.exp(log_rates), lam)[1]
+        return information + 1e-300, boxcox.parameters(np.exp(log_rates[0]), np.exp(log_rates[1]), lam)[1]
 
     def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False) -> Mixture:
         """Climb in θ, and in λ and the shape if asked."""
@@ -190,9 +184,7 @@ class Surface:
                     self.at((0.0, rough_theta(self.pairs), self._first_shape), None), shape=self.free
                 )
             elif lam in SCAN:
-                self._best[lam] = self._other_peak(
-                    self.from_neighbour(lam, self.best(lam - math.copysign(0.5, lam)))
-                )
+                self._best[lam] = self._other_peak(self.from_neighbour(lam, self.best(lam - math.copysign(0.5, lam))))
             else:
                 self._best[lam] = self.from_neighbour(lam, min(self.scan, key=lambda fit: abs(fit.lam - lam)))
         return self._best[lam]
@@ -204,9 +196,7 @@ class Surface:
         axis = self.axis(fit)
         reach = min(abs(axis.start) + 2.5, axis.limit)
         nodes = math.copysign(1, axis.start) * np.r_[-1.5, np.linspace(0, reach, 6)]
-        trials = [
-            self.at((fit.lam, axis.effect(x), fit.shape), fit) for x in nodes if abs(x - axis.start) > 0.5
-        ]
+        trials = [self.at((fit.lam, axis.effect(x), fit.shape), fit) for x in nodes if abs(x - axis.start) > 0.5]
         rival = max(trials, key=lambda trial: trial.loglik)
         if rival.loglik < fit.loglik - 0.5:
             return fit
@@ -217,13 +207,10 @@ class Surface:
         """The log-likelihood gained by letting pairs differ, over one rate for each arm."""
         design, weight = self.design(self.overall.shape), self.cohort.weight
         start = np.log(
-            (self.cohort.events @ weight + 1e-3)
-            / (np.exp(design.shape * self.cohort.log_time) @ weight + 1e-9)
+            (self.cohort.events @ weight + 1e-3) / (np.exp(design.shape * self.cohort.log_time) @ weight + 1e-9)
         )
         bounds = [(x - 3, x + 3) for x in start]
-        found = optimize.minimize(
-            lambda x: -(design.log_kernel(x[:, None])[0] @ weight), start, bounds=bounds
-        )
+        found = optimize.minimize(lambda x: -(design.log_kernel(x[:, None])[0] @ weight), start, bounds=bounds)
         return float(self.overall.loglik + found.fun - design.constant @ weight)
 
     @cached_property
@@ -232,14 +219,9 @@ class Surface:
         fits = [self.best(lam) for lam in SCAN]
         heights = np.array([fit.loglik for fit in fits])
         padded = np.r_[-np.inf, heights, -np.inf]
-        modes = np.flatnonzero(
-            (heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1)
-        )
+        modes = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1))
         if np.ptp(heights) > 10 * _TOLERANCE:
-            fits += [
-                self.maximise(fits[i], lam=True, shape=self.free)
-                for i in modes[np.argsort(-heights[modes])][:2]
-            ]
+            fits += [self.maximise(fits[i], lam=True, shape=self.free) for i in modes[np.argsort(-heights[modes])][:2]]
         return sorted(fits, key=lambda fit: fit.loglik)
 
     @property

@@ -5,6 +5,7 @@ from functools import partial
 
 from adequacy.errors import InputError, require_choice, require_level
 from adequacy.family.pairwise import MOST_PAIRS
+from adequacy.family.sample import Sample
 from adequacy.likelihoods import outcomes, times
 from adequacy.likelihoods.result import Fit, Profile, finish
 from adequacy.models import KINDS, Model, counts, find_model, measurements
@@ -12,7 +13,6 @@ from adequacy.models.kinds import Shape
 from adequacy.models.times import Additive, FamilyModel, Multiplicative
 from adequacy.pairs import rounding
 from adequacy.pairs.data import Pairs, require_pairs
-from adequacy.routes import Sample
 
 __all__ = ["Fit", "fit"]
 
@@ -78,9 +78,7 @@ def fit_sample(
         raise InputError(f"The model {model.name!r} cannot be fitted: {obstacle}.")
     if likelihood is None:
         likelihood = (
-            "mixture"
-            if "mixture" in offers and rounding.midpoints_mislead(sample.pairs)
-            else next(iter(offers))
+            "mixture" if "mixture" in offers and rounding.midpoints_mislead(sample.pairs) else next(iter(offers))
         )
     if require_choice(likelihood, LIKELIHOODS, "likelihood") not in offers:
         facts = [

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from adequacy import search
 from adequacy.errors import InputError, require_choice, require_level, require_number
 from adequacy.models import KINDS
+from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import Curve, Interval, Result
 
@@ -48,9 +48,7 @@ class _Duplicates:
             return within + self._means(max(tau2, self.q / self.n), self.q)
         if likelihood == "integrated":
             assert self.prior is not None
-            return within + self._means(
-                tau2 + self.prior[1] ** 2, self.q + self.n * (self.mean - self.prior[0]) ** 2
-            )
+            return within + self._means(tau2 + self.prior[1] ** 2, self.q + self.n * (self.mean - self.prior[0]) ** 2)
         return within
 
     def _means(self, variance: float, squares: float) -> float:
@@ -139,18 +137,14 @@ def precision(
     require_choice(likelihood, NOTES, "likelihood")
     if prior is not None or likelihood == "integrated":
         if prior is None or np.shape(prior) != (2,):
-            raise InputError(
-                "Give the true values' mean and standard deviation as prior=(mean, sd) (--prior MEAN SD)."
-            )
+            raise InputError("Give the true values' mean and standard deviation as prior=(mean, sd) (--prior MEAN SD).")
         prior = (
             require_number(prior[0], "The prior mean", -1e50, 1e50),
             require_number(prior[1], "The prior sd", 0, 1e50, closed=True),
         )
     means, w = pairs.outcomes.mean(axis=0), float(np.sum((pairs.treated - pairs.control) ** 2) / 4)
     if not w:
-        raise InputError(
-            "The duplicates agree in every pair, so the error is too small to see at this resolution."
-        )
+        raise InputError("The duplicates agree in every pair, so the error is too small to see at this resolution.")
     duplicates = _Duplicates(len(pairs), w, float(means.var() * len(pairs)), float(means.mean()), prior)
     return _estimate(pairs, duplicates, likelihood, require_level(confidence_level))
 
@@ -158,9 +152,7 @@ def precision(
 def _estimate(pairs: Pairs, duplicates: _Duplicates, likelihood: str, level: float) -> Precision:
     variance = duplicates.best(likelihood)
     if likelihood in _EXACT:
-        low, high = (
-            2 * duplicates.w / special.chdtri(duplicates.n, [(1 - level) / 2, (1 + level) / 2])
-        ).tolist()
+        low, high = (2 * duplicates.w / special.chdtri(duplicates.n, [(1 - level) / 2, (1 + level) / 2])).tolist()
     else:
         loglik = partial(duplicates.loglik, likelihood)
         axis = search.Axis(math.log(variance), math.sqrt(2 / duplicates.n), limit=600)

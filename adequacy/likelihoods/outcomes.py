@@ -6,11 +6,11 @@ from functools import partial
 
 from scipy import special
 
+from adequacy.family.sample import Sample
 from adequacy.likelihoods.result import Profile, axis_at
 from adequacy.models import Model
+from adequacy.numerics.search import Axis
 from adequacy.results import Interval
-from adequacy.routes import Sample
-from adequacy.search import Axis
 
 
 def paired_t(sample: Sample, model: Model) -> Profile:
@@ -38,8 +38,7 @@ def count_ratio(sample: Sample, model: Model) -> Profile:
         treated, control, 1, "Binomial given the pair totals, with the exact Clopper-Pearson interval."
     )
     choices = (
-        special.gammaln(sample.pairs.outcomes.sum(axis=0) + 1).sum()
-        - special.gammaln(sample.pairs.outcomes + 1).sum()
+        special.gammaln(sample.pairs.outcomes.sum(axis=0) + 1).sum() - special.gammaln(sample.pairs.outcomes + 1).sum()
     )
     return replace(profile, loglik=profile.loglik + choices, ends=partial(_binomial_ends, treated, control))
 
@@ -60,9 +59,7 @@ def _coin_loglik(treated: float, control: float, power: int, theta: float) -> fl
 def _binomial_ends(treated: float, control: float, confidence_level: float) -> Interval:
     def least_log_odds(one: float, other: float) -> float:
         return (
-            float(special.logit(special.betaincinv(one, other + 1, (1 - confidence_level) / 2)))
-            if one
-            else -math.inf
+            float(special.logit(special.betaincinv(one, other + 1, (1 - confidence_level) / 2))) if one else -math.inf
         )
 
     return least_log_odds(treated, control), -least_log_odds(control, treated)
@@ -72,9 +69,7 @@ def count_difference(sample: Sample, model: Model) -> Profile:
     (treated, control), n = sample.pairs.outcomes.sum(axis=1).tolist(), len(sample.pairs)
     effect, se = model.guess(*sample.pairs.outcomes)
     note = "The two arms' totals are Poisson, whatever the pair effects; their common level is profiled out."
-    return Profile.of(
-        partial(_totals_loglik, treated, control, n), Axis.around(effect, se, is_ratio=False), se, note
-    )
+    return Profile.of(partial(_totals_loglik, treated, control, n), Axis.around(effect, se, is_ratio=False), se, note)
 
 
 def _totals_loglik(treated: float, control: float, n: int, delta: float) -> float:

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
-from adequacy import search
 from adequacy.errors import require_level
 from adequacy.models import Model
+from adequacy.numerics import search
 from adequacy.results import Array, Curve, FrozenDict, Interval, Result
 
 
@@ -43,9 +43,7 @@ class Profile:
     def interval(self, confidence_level: float) -> Interval:
         if self.ends:
             return self.ends(confidence_level)
-        return search.likelihood_interval(
-            self.drop, self.axis, special.chdtri(1, 1 - confidence_level), self.tolerance
-        )
+        return search.likelihood_interval(self.drop, self.axis, special.chdtri(1, 1 - confidence_level), self.tolerance)
 
 
 def _drop(loglik: search.Function, top: float, theta: float) -> float:
@@ -54,9 +52,7 @@ def _drop(loglik: search.Function, top: float, theta: float) -> float:
 
 def maximise(loglik: search.Function, axis: search.Axis, note: str) -> Profile:
     """The profile of a smooth log-likelihood with one parameter and one peak."""
-    peak = search.descend(
-        lambda x: -loglik(axis.effect(x)), axis.start, axis.step, (-axis.limit, axis.limit), 1e-9
-    )
+    peak = search.descend(lambda x: -loglik(axis.effect(x)), axis.start, axis.step, (-axis.limit, axis.limit), 1e-9)
     theta = axis.effect(peak)
     top, step = loglik(theta), 0.01 * (axis.effect(peak + axis.step) - theta)
     curvature = (2 * top - loglik(theta - step) - loglik(theta + step)) / step**2
@@ -106,12 +102,8 @@ class Fit(Result):
     def curve(self) -> Curve:
         """The log-likelihood against the effect, less its maximum, on the scale that sets the interval."""
         profile = self._profile
-        thetas = np.union1d(
-            profile.axis.span(*profile.interval(0.95), 40), profile.axis.effect(profile.axis.start)
-        )
-        return Curve(
-            np.array([self.model.effect(t) for t in thetas]), np.array([-profile.drop(t) / 2 for t in thetas])
-        )
+        thetas = np.union1d(profile.axis.span(*profile.interval(0.95), 40), profile.axis.effect(profile.axis.start))
+        return Curve(np.array([self.model.effect(t) for t in thetas]), np.array([-profile.drop(t) / 2 for t in thetas]))
 
     # The names that statsmodels' results use.
     @property
@@ -127,9 +119,7 @@ class Fit(Result):
         return self.loglik
 
     def conf_int(self, alpha: float = 0.05) -> Array:
-        return np.array(
-            [[self.model.effect(end) for end in self._profile.interval(require_level(1 - alpha))]]
-        )
+        return np.array([[self.model.effect(end) for end in self._profile.interval(require_level(1 - alpha))]])
 
 
 def finish(profile: Profile, model: Model, likelihood: str, nobs: int, confidence_level: float) -> Fit:

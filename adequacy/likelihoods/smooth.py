@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from adequacy import search
 from adequacy.family.cohort import typical_time
 from adequacy.family.surface import rough_shape, rough_theta
 from adequacy.likelihoods.result import Profile, axis_at
 from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array, Interval
 
@@ -63,15 +63,11 @@ class _Smooth(ABC):
         self.best = self._climb(self.best, self.free, scores @ scores.T, 1e-11)
         self.top, scores = self.loglik(self.best), self.scores(self.best)
         self._products = scores @ scores.T
-        hessian = approx_fprime(
-            self.best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True
-        )
+        hessian = approx_fprime(self.best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True)
         # A parameter at its bound, such as pair effects with no spread, leaves a flat direction.
         values, vectors = np.linalg.eigh(-hessian[np.ix_(self.free, self.free)])
         self._covariance = np.zeros_like(hessian)
-        self._covariance[np.ix_(self.free, self.free)] = (
-            vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
-        )
+        self._covariance[np.ix_(self.free, self.free)] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
         se = math.sqrt(self._covariance[0, 0])
         return Profile(
             partial(self._drop, 0),
@@ -145,29 +141,20 @@ class Gamma(_Smooth):
     def loglik(self, parameters: Array) -> float:
         theta, log_alpha, log_mean, log_shape = parameters
         alpha, (excess, events, both, logs) = math.exp(log_alpha), self._totals
-        fixed = (
-            excess * theta
-            + events * (log_mean + log_shape - math.log(self.unit))
-            + both * math.log1p(1 / alpha)
-        )
+        fixed = excess * theta + events * (log_mean + log_shape - math.log(self.unit)) + both * math.log1p(1 / alpha)
         exposure = self._exposures(parameters).sum(axis=0)
-        return float(
-            fixed + math.expm1(log_shape) * logs - (alpha + self._count) @ np.log1p(exposure / alpha)
-        )
+        return float(fixed + math.expm1(log_shape) * logs - (alpha + self._count) @ np.log1p(exposure / alpha))
 
     def scores(self, parameters: Array) -> Array:
         alpha, shape, (treated, control) = *np.exp(parameters[1::2]), self._exposures(parameters)
         total = treated + control
-        frailty = (alpha + self._count) / (
-            alpha + total
-        )  # the pair effect's posterior mean, relative to the prior's
+        frailty = (alpha + self._count) / (alpha + total)  # the pair effect's posterior mean, relative to the prior's
         return np.array(
             [
                 self._treated - self._control - frailty * (treated - control),
                 frailty * total - alpha * np.log1p(total / alpha) - self._both / (alpha + 1),
                 self._count - frailty * total,
-                self._count
-                + shape * (self._event_logs - frailty * (treated * self.logs[0] + control * self.logs[1])),
+                self._count + shape * (self._event_logs - frailty * (treated * self.logs[0] + control * self.logs[1])),
             ]
         )
 

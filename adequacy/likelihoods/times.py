@@ -9,14 +9,14 @@ import numpy as np
 from adequacy.errors import InputError
 from adequacy.family.pairwise import Complete, require_complete
 from adequacy.family.ratio import Ratios
+from adequacy.family.sample import Sample
 from adequacy.likelihoods import smooth
 from adequacy.likelihoods.outcomes import odds_profile
 from adequacy.likelihoods.result import Profile, axis_at, maximise
 from adequacy.models.times import FamilyModel
+from adequacy.numerics.search import Axis
 from adequacy.pairs import rounding
 from adequacy.results import Array
-from adequacy.routes import Sample
-from adequacy.search import Axis
 
 TIES = {
     "efron": "a tied pair counts once for each arm (Efron)",
@@ -55,9 +55,7 @@ def marginal(sample: Sample, model: FamilyModel) -> Profile:
 def integrated(sample: Sample, model: FamilyModel) -> Profile:
     censored = sample.pairs.censored or sample.shape == "free"
     note = "Takes the pair effects as gamma. If they are not, " + (
-        "it can be biased with censoring or a free shape."
-        if censored
-        else "it stays consistent; use the sandwich se."
+        "it can be biased with censoring or a free shape." if censored else "it stays consistent; use the sandwich se."
     )
     gamma = smooth.Gamma(sample.pairs, sample.shape)
     return _mind_rounding(sample, replace(gamma.fit(note, consistent=not censored), nuisance=gamma.nuisance))
@@ -97,9 +95,7 @@ def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Pr
         note = "Biased: for this model the Cox-Reid adjustment increases the profile likelihood's bias."
     loglik = partial(_raw_profile, complete, model.lam, factor, modified)
     found = maximise(loglik, replace(axis, scale=axis.scale / factor), note)
-    return _mind_rounding(
-        sample, replace(found, shape=complete.shape, tolerance=1e-6, consistent=not model.lam)
-    )
+    return _mind_rounding(sample, replace(found, shape=complete.shape, tolerance=1e-6, consistent=not model.lam))
 
 
 def _raw_profile(complete: Complete, lam: float, factor: float, modified: bool, theta: float) -> float:
@@ -118,15 +114,11 @@ def first_failure(sample: Sample, model: FamilyModel, *, ties: str) -> Profile:
     biased = tied * abs(treated - control) > 0.5 * (treated + control) ** 1.5
     profile = odds_profile(treated, control, 2, note + " Biased here by the many ties." * biased)
     loglik = profile.loglik + tied * math.log(2) * (ties == "efron")
-    return replace(
-        profile, loglik=loglik, shape=1.0 if sample.shape == "free" else sample.shape, consistent=not biased
-    )
+    return replace(profile, loglik=loglik, shape=1.0 if sample.shape == "free" else sample.shape, consistent=not biased)
 
 
 def _mind_rounding(sample: Sample, profile: Profile) -> Profile:
     if not rounding.midpoints_mislead(sample.pairs):
         return profile
-    note = (
-        f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'mixture'."
-    )
+    note = f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'mixture'."
     return replace(profile, note=note, consistent=False)

@@ -37,7 +37,5 @@ def choose_models(models: Models, kind: str | None) -> tuple[Kind, tuple[Model, 
     for model in chosen:
         if model.kind != kind:
             valid = ", ".join(other.name for other in KINDS[kind].models)
-            raise InputError(
-                f"{model.name!r} is a model for {model.kind}. The models for {kind} are: {valid}."
-            )
+            raise InputError(f"{model.name!r} is a model for {model.kind}. The models for {kind} are: {valid}.")
     return KINDS[kind], chosen

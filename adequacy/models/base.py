@@ -11,7 +11,7 @@ import numpy as np
 from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Draws
 from adequacy.pairs import Pairs
-from adequacy.results import Array, Interval
+from adequacy.results import Array, FrozenDict, Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Residuals:
 class Battery(Protocol):
     """The components of a check other than Kolmogorov-Smirnov, which takes the share they leave."""
 
-    shares: Mapping[str, float]
+    shares: FrozenDict[float]
     exact: bool
 
     def measure(self, model: "Model", draws: Draws, effect: float) -> tuple[Array, Residuals | None]:

@@ -24,9 +24,7 @@ class _Poisson(Model):
         totals = pairs.outcomes.sum(axis=0)
         mean = max(totals.mean() - (0 if self.is_ratio else abs(effect)), 1e-3)
         scale = max(totals.var(ddof=1) - totals.mean(), 1e-9) / mean
-        return self.sample(
-            rng.gamma(mean / scale, scale, n) / (1 + (effect if self.is_ratio else 1)), effect, rng
-        )
+        return self.sample(rng.gamma(mean / scale, scale, n) / (1 + (effect if self.is_ratio else 1)), effect, rng)
 
 
 class PoissonRatio(_Poisson):
@@ -35,7 +33,7 @@ class PoissonRatio(_Poisson):
     name, symbol, contrast_name, is_ratio = "poisson-ratio", "ratio", "ratio", True
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
-        used = draws.pairs.outcomes.any(axis=0)
+        used = draws.pairs.treated + draws.pairs.control > 0
         return _split(draws.pairs.treated[None], draws.pairs.control[None], effect, draws.once(_within), used)
 
     def guess(self, treated: Array, control: Array) -> tuple[float, float]:
@@ -85,9 +83,7 @@ def _poisson_quantile(uniform: Array, mean: float) -> Array:
     return values[0] + np.searchsorted(cumulative, uniform * cumulative[-1])
 
 
-def _split(
-    treated: Array, control: Array, odds: float, within: Array, used: Array | None = None
-) -> Residuals:
+def _split(treated: Array, control: Array, odds: float, within: Array, used: Array | None = None) -> Residuals:
     """The randomised probability transform of the treated count, binomial given the total."""
     base = int(control.max()) + 1
     keys = treated.astype(np.int64) * base + control.astype(np.int64)
@@ -99,9 +95,7 @@ def _split(
     first, second = np.divmod(distinct, base)
     below, through = (_at_least(second + k, first + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
     above, onward = (_at_least(first + k, second + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
-    return Residuals(
-        below + within * (through - below), treated + control, onward + within * (above - onward), used
-    )
+    return Residuals(below + within * (through - below), treated + control, onward + within * (above - onward), used)
 
 
 def _at_least(successes: Array, failures: Array, chance: float) -> Array:

@@ -64,9 +64,7 @@ class Noise:
     def uniform(self, stream: int, rows: range) -> Array:
         if stream not in self._shifts:
             place, _, digest = self._canonical
-            self._shifts[stream] = np.random.default_rng([self.seed, digest, stream]).random(place.size)[
-                place
-            ]
+            self._shifts[stream] = np.random.default_rng([self.seed, digest, stream]).random(place.size)[place]
         lattice = np.array(rows) * pow(self._multiplier, stream, self.rows) % self.rows / self.rows
         shifted = self._shifts[stream] + lattice[:, None]
         # Folding keeps the law uniform and pairs each value with its opposite.

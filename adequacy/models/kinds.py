@@ -46,9 +46,7 @@ class Kind:
         if not self.resolution(pairs):
             yield from ((pairs.outcomes[:, None], rows) for rows in (noise.blocks() if noisy else [range(1)]))
             return
-        low, high = (
-            end[:, None] for end in rounding.cells(pairs.outcomes, pairs.resolution, convention, self.floor)
-        )
+        low, high = (end[:, None] for end in rounding.cells(pairs.outcomes, pairs.resolution, convention, self.floor))
         yield from ((low + (high - low) * noise.for_arms(rows), rows) for rows in noise.blocks())
 
 
@@ -56,9 +54,7 @@ class Times(Kind):
     name, models, floor = "times", times.MODELS, 0.0
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
-        pairs.require(
-            pairs.outcomes >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'"
-        )
+        pairs.require(pairs.outcomes >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'")
         if not pairs.outcomes[pairs.events].any():
             raise InputError(
                 "Every event time is zero, so no rate can be estimated."

@@ -9,7 +9,7 @@ from scipy import special
 from adequacy.errors import require_number
 from adequacy.models.base import Model, Residuals
 from adequacy.models.draws import Draws
-from adequacy.models.tails import log_normal_two_sided
+from adequacy.numerics.tails import log_normal_two_sided
 from adequacy.pairs import Pairs
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
 
@@ -43,9 +43,7 @@ class Sphere:
         return np.column_stack([_normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
 
     def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
-        two_sided = dict(
-            zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True)
-        )
+        two_sided = dict(zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True))
         return two_sided | {"normality": float(special.log_ndtr(statistics[3]))}
 
     def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
@@ -116,9 +114,7 @@ class Normal(Model):
         trend = _correlation(standard, total)
         scatter = _correlation(np.abs(standard), stats.rankdata(total, axis=1))
         shaped = np.mean(rounding / scale**2, axis=1) < _MOST_ROUNDING
-        shapiro = np.array(
-            [_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)]
-        )
+        shapiro = np.array([_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)])
         scores = [_normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2) for r in (trend, scatter)]
         checks = np.column_stack([*scores, shapiro[:, 0], trend, scatter, shapiro[:, 1]])
         return _Differences(values, values.mean(axis=1), np.sqrt(variance[:, 0] / n), scale, checks)
@@ -175,9 +171,7 @@ class Lognormal(Normal):
         return ((pairs.resolution / pairs.outcomes) ** 2).sum(axis=0) / 6
 
     def obstacle(self, pairs: Pairs) -> str | None:
-        if bad := int(
-            np.sum(pairs.outcomes <= (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999)
-        ):
+        if bad := int(np.sum(pairs.outcomes <= (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999)):
             return f"{bad:,} of the values are zero or negative, and have no logarithm"
         return super().obstacle(pairs)
 
@@ -197,9 +191,7 @@ def _correlation(one: Array, other: Array) -> Array:
 def _normal_score(t: Array, df: int) -> Array:
     """The z with the same tail as Student's t; Wallace's approximation where that underflows."""
     tail = special.stdtr(df, -np.abs(t))
-    return np.copysign(
-        np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t
-    )
+    return np.copysign(np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t)
 
 
 def _shapiro(values: Array, level: Array) -> tuple[float, float]:
@@ -209,9 +201,7 @@ def _shapiro(values: Array, level: Array) -> tuple[float, float]:
     parts = math.ceil(values.size / _SHAPIRO_MOST)
     dealt = values[np.argsort(level)] if parts > 1 else values
     statistic, pvalue = np.array([stats.shapiro(dealt[i::parts]) for i in range(parts)]).T
-    return special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum() / math.sqrt(
-        parts
-    ), statistic.mean()
+    return special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum() / math.sqrt(parts), statistic.mean()
 
 
 MODELS = (Normal(), Lognormal())

@@ -38,12 +38,8 @@ def simulate(
     censoring = require_number(censoring, "censoring", 0, 1, closed=True)
     if chosen.kind != "times" and (shape != 1 or censoring):
         raise InputError(f"shape and censoring apply to times, not to {chosen.kind}.")
-    generator = np.random.default_rng(
-        rng if rng is None or isinstance(rng, np.random.Generator) else as_seed(rng)
-    )
-    levels = _levels(level, n) * generator.lognormal(
-        0, require_number(spread, "spread", 0, 8, closed=True), n
-    )
+    generator = np.random.default_rng(rng if rng is None or isinstance(rng, np.random.Generator) else as_seed(rng))
+    levels = _levels(level, n) * generator.lognormal(0, require_number(spread, "spread", 0, 8, closed=True), n)
     outcomes = chosen.sample(levels, effect, generator) ** (1 / shape)
     follow_up = _follow_up(outcomes, censoring, generator) if censoring else np.array(np.inf)
     return observe(outcomes, follow_up, resolution, rounding)
@@ -66,16 +62,12 @@ def observe(outcomes: Array, follow_up: Array, resolution: float | None, roundin
 
 def _levels(level: Any, n: int) -> Array:
     levels = np.asarray(level)
-    if (
-        levels.dtype.kind not in "fiu"
-        or levels.shape not in ((), (n,))
-        or not np.all((levels > 0) & (levels < 1e15))
-    ):
+    if levels.dtype.kind not in "fiu" or levels.shape not in ((), (n,)) or not np.all((levels > 0) & (levels < 1e15)):
         raise InputError("level must be a positive number below 1e15, or one such number for each pair.")
     return levels
 
 
 def _follow_up(times: Array, censoring: float, rng: np.random.Generator) -> Array:
     """Uniform follow-up, as from steady recruitment, long enough to censor the stated share."""
-    fraction = 1 - rng.random(times.shape[1])
+    fraction: Array = 1 - rng.random(times.shape[1:])
     return fraction * np.quantile(times / fraction, 1 - censoring)

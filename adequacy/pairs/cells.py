@@ -121,10 +121,7 @@ def read_numbers(column: Column, decimal: str | None, delimiter: str = ",") -> A
         require_choice(decimal, (".", ","), "decimal mark")
     if column.cells.dtype.kind != "O":
         return column.cells.astype(float)
-    types = {
-        kind: issubclass(kind, Number) and kind not in (bool, complex)
-        for kind in set(map(type, column.cells))
-    }
+    types = {kind: issubclass(kind, Number) and kind not in (bool, complex) for kind in set(map(type, column.cells))}
     numeric = np.fromiter(map(types.__getitem__, map(type, column.cells)), bool, column.cells.size)
     values = np.empty(numeric.size)
     values[numeric] = [

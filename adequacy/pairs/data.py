@@ -265,10 +265,8 @@ def require_pairs(pairs: object) -> None:
 
 
 def require_size(rows: object, per_pair: int) -> None:
-    if isinstance(rows, Sized) and getattr(rows, "ndim", 1) and len(rows) > per_pair * MAX_PAIRS:
-        raise InputError(
-            f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample."
-        )
+    if isinstance(rows, Sized) and getattr(rows, "shape", None) != () and len(rows) > per_pair * MAX_PAIRS:
+        raise InputError(f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample.")
 
 
 def _table(frame: Any, wanted: list[str], rows_per_pair: int) -> tables.Table:

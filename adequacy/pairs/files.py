@@ -38,9 +38,7 @@ def read_pairs(source: str | os.PathLike[str], *, sheet: str | None = None, **op
     long = bool({"arm", "outcome", "event"} & set(options))
     build: Any = Pairs.from_long if long else Pairs.from_wide
     for name in options:
-        require_choice(
-            name, list(signature(build).parameters)[1:], f"{'long' if long else 'wide'}-form option"
-        )
+        require_choice(name, list(signature(build).parameters)[1:], f"{'long' if long else 'wide'}-form option")
     if long:
         if absent := [name for name in ("pair", "arm", "treated", "outcome") if name not in options]:
             raise InputError(f"A file with one row per member also needs: {', '.join(absent)}.")
@@ -93,17 +91,13 @@ def _text_table(content: bytes, wanted: Sequence[str]) -> Table:
         raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor an Excel workbook.")
 
     def rows(delimiter: str, strict: bool) -> Rows:
-        text = io.TextIOWrapper(
-            io.BytesIO(content), decoded.encoding.replace("utf_8", "utf_8_sig"), newline=""
-        )
+        text = io.TextIOWrapper(io.BytesIO(content), decoded.encoding.replace("utf_8", "utf_8_sig"), newline="")
         reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
             yield from enumerate(reader, 1)
         except (csv.Error, UnicodeError) as error:
             if strict:
-                raise InputError(
-                    f"Line {reader.line_num} is not valid CSV ({error}). Check its quotes."
-                ) from None
+                raise InputError(f"Line {reader.line_num} is not valid CSV ({error}). Check its quotes.") from None
 
     # The delimiter is the one that reveals the requested columns.
     delimiter = max(",;\t|", key=lambda mark: _best_header(rows(mark, False), wanted)[0])
@@ -128,9 +122,7 @@ def _workbook_table(content: bytes, wanted: Sequence[str], sheet: str | None) ->
     return _table(enumerate(sheets[max(fits, key=fits.__getitem__)], 1), wanted, ",")
 
 
-def _best_header(
-    rows: Iterable[tuple[int, Sequence[Any]]], wanted: Sequence[str]
-) -> tuple[tuple[int, int], int]:
+def _best_header(rows: Iterable[tuple[int, Sequence[Any]]], wanted: Sequence[str]) -> tuple[tuple[int, int], int]:
     """How well the likeliest header row fits (names found, cells filled), and its position."""
     keys = [header_key(name) for name in wanted]
     fits = []
@@ -166,10 +158,7 @@ def _table(rows: Rows, wanted: Sequence[str], delimiter: str) -> Table:
     ends = np.r_[labels[: len(head)], labels[labels.size - len(tail) :]]
     return Table(
         {name: Column(header[i], grid[:, j], labels) for j, (name, i) in enumerate(chosen.items())},
-        [
-            Column(name, np.array([row[i] for row in chain(head, tail)], object), ends)
-            for i, name in enumerate(header)
-        ],
+        [Column(name, np.array([row[i] for row in chain(head, tail)], object), ends) for i, name in enumerate(header)],
         delimiter,
     )
 

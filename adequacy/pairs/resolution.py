@@ -71,6 +71,4 @@ def _narrow(low: Array, high: Array, value: float, slack: float, error: float) -
     counts = np.where(np.cumsum(counts) <= _MOST_CANDIDATES, counts, 0).astype(int)
     parent = np.repeat(np.arange(low.size), counts)
     multiple = first[parent] + np.arange(parent.size) - (np.cumsum(counts) - counts)[parent]
-    return np.maximum(low[parent], (multiple - slack) / over), np.minimum(
-        high[parent], (multiple + slack) / under
-    )
+    return np.maximum(low[parent], (multiple - slack) / over), np.minimum(high[parent], (multiple + slack) / under)

@@ -30,9 +30,7 @@ def midpoints(pairs: Pairs, rounding: str) -> Array:
 def _shift(pairs: Pairs) -> float:
     """About how many standard errors a check moves when every time moves by half a step."""
     step = pairs.resolution
-    return step and float(
-        np.sum(step / (pairs.outcomes[pairs.events] + step)) / np.sqrt(2 * pairs.events.sum())
-    )
+    return step and float(np.sum(step / (pairs.outcomes[pairs.events] + step)) / np.sqrt(2 * pairs.events.sum()))
 
 
 def could_be_rounded_up(pairs: Pairs) -> Array:

@@ -24,9 +24,7 @@ from adequacy.results import Array
 
 # Columns that are not analysed are looked at only this far from each end.
 HEAD, TAIL = 1000, 5
-_TOTAL = re.compile(
-    r"(grand |sub ?|overall )?(totals?|totaa?le?|sum|summe|gesamt|mean|average|median)s?( .*|:)?"
-)
+_TOTAL = re.compile(r"(grand |sub ?|overall )?(totals?|totaa?le?|sum|summe|gesamt|mean|average|median)s?( .*|:)?")
 _STATUS = re.compile(r"stat|event|cens|dea[dt]|died|delta|observed|fail|relaps|^[de]_?[tc12]?$")
 
 
@@ -95,11 +93,7 @@ def frame_table(frame: Any, wanted: Sequence[str]) -> Table:
     rows = columns[0].rows
     ends = np.r_[0 : min(HEAD, rows.size), max(HEAD, rows.size - TAIL) : rows.size]
     others = ((str(name), np.asarray(frame[name])) for name in header)
-    glimpse = [
-        Column(name, c[ends].astype(object), rows[ends], "index")
-        for name, c in others
-        if c.shape == rows.shape
-    ]
+    glimpse = [Column(name, c[ends].astype(object), rows[ends], "index") for name, c in others if c.shape == rows.shape]
     return Table(dict(zip(chosen, columns, strict=True)), glimpse)
 
 
@@ -215,9 +209,7 @@ def _events(column: Column | None, event_value: object) -> tuple[Array | None, d
             raise InputError("event_value is given, but no event column is named.")
         return None, {}
     status, coding = read_events(column, event_value)
-    if event_value is not None and (
-        sum(not event for event in coding.values()) > 1 or not any(coding.values())
-    ):
+    if event_value is not None and (sum(not event for event in coding.values()) > 1 or not any(coding.values())):
         raise InputError(
             f"The event codes are {list(coding)[:6]} and event_value is {event_value!r}. "
             "There must be one code for an event and at most one for a censored time."
@@ -228,13 +220,9 @@ def _events(column: Column | None, event_value: object) -> tuple[Array | None, d
 def _read_ids(column: Column) -> tuple[Array, Array]:
     """The distinct ids as text, in order of appearance, and each row's position among them."""
     position: dict[str, int] = {}
-    slot = np.array(
-        [position.setdefault(as_text(cell), len(position)) for cell in column.cells.tolist()], int
-    )
+    slot = np.array([position.setdefault(as_text(cell), len(position)) for cell in column.cells.tolist()], int)
     for text in filter(is_missing, position):
-        raise column.refuse(
-            int(np.argmax(slot == position[text])), "is no pair id. Fill it in or remove the row."
-        )
+        raise column.refuse(int(np.argmax(slot == position[text])), "is no pair id. Fill it in or remove the row.")
     return np.array(list(position), object), slot
 
 
@@ -255,9 +243,7 @@ def _read_arms(column: Column, treated: object) -> tuple[Array, tuple[str, str]]
     """0 for each treated row and 1 for each control row, and the arms' names."""
     labels, codes = read_labels(column)
     if "" in labels:
-        raise column.refuse(
-            int(np.argmax(codes == labels.index(""))), "names no arm. Fill it in or remove the row."
-        )
+        raise column.refuse(int(np.argmax(codes == labels.index(""))), "names no arm. Fill it in or remove the row.")
     if len(labels) > 2:
         rarest = int(np.argsort(-np.bincount(codes), kind="stable")[2])
         raise column.refuse(
@@ -296,9 +282,7 @@ def _status_like(table: Table) -> tuple[str, ...]:
     for column in table.glimpse:
         if column.name not in used:
             labels, name = set(read_labels(column)[0]) - {""}, header_key(column.name)
-            binary = (
-                len(labels) == 2 and labels <= set(EVENT_CODES) and not re.search("sex|gender|male", name)
-            )
+            binary = len(labels) == 2 and labels <= set(EVENT_CODES) and not re.search("sex|gender|male", name)
             if binary or (1 <= len(labels) <= 3 and _STATUS.search(name)):
                 found.append(column.name)
     return tuple(found)

@@ -1,6 +1,6 @@
 """What the plots share: axes, line styles that survive greyscale, and labels that stay text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
@@ -30,16 +30,14 @@ def line_styles() -> Any:
     return cycle(map(line_style, range(len(_COLOURS))))
 
 
-def panels(ax: Axes | Sequence[Axes] | None, count: int) -> list[Axes]:
+def panels(ax: Axes | Iterable[Axes] | None, count: int) -> list[Axes]:
     """The axes given, or a new row of `count`."""
     if ax is not None:
         return list(np.ravel(np.array(ax, object)))
     from matplotlib import pyplot
 
     return list(
-        pyplot.subplots(1, count, figsize=(PANEL[0] * count, PANEL[1]), layout="constrained", squeeze=False)[
-            1
-        ][0]
+        pyplot.subplots(1, count, figsize=(PANEL[0] * count, PANEL[1]), layout="constrained", squeeze=False)[1][0]
     )
 
 
@@ -86,9 +84,7 @@ def spread_out(ax: Axes, which: str, values: Array) -> None:
         return
     axis, span = getattr(ax, f"{which}axis"), positive.max() / positive.min()
     if values.min() == 0:
-        getattr(ax, f"set_{which}scale")(
-            "symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5
-        )
+        getattr(ax, f"set_{which}scale")("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
     else:
         getattr(ax, f"set_{which}scale")("log")
         if span < 100:
@@ -98,9 +94,7 @@ def spread_out(ax: Axes, which: str, values: Array) -> None:
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
 
 
-def scatter(ax: Axes, x: Array, y: Array, total: int, **style: Any) -> None:
+def scatter(ax: Axes, x: Array, y: Array, total: int, color: str = POINTS, **style: Any) -> None:
     """Marks shrink and fade as they crowd, and many are stored as an image to keep files small."""
     size, alpha = (22, 0.9) if total <= 50 else (11, 0.7) if total <= 400 else (4, 0.45)
-    ax.scatter(
-        x, y, s=size, alpha=alpha, linewidths=0.7, rasterized=total > 400, **({"color": POINTS} | style)
-    )
+    ax.scatter(x, y, s=size, color=color, alpha=alpha, linewidths=0.7, rasterized=total > 400, **style)

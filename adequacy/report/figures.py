@@ -47,7 +47,7 @@ GUIDES = {
     ),
     "region": (
         "Scale and effect together",
-        "The region holds every (λ, θ) that the likelihood allows. Each model is a vertical line through it or past it.",
+        "The region holds every (λ, θ) that the likelihood allows. The models are the vertical lines.",
     ),
     "profile": (
         "The scale λ",
@@ -80,9 +80,7 @@ def charts(result: Analysis | Precision | Power) -> list[Chart]:
 
     panels = {
         "pairs": one(plots.pairs),
-        "bland-altman": each(plots.bland_altman)
-        if result.confidence_set.sample.kind.name == "measurements"
-        else [],
+        "bland-altman": each(plots.bland_altman) if result.confidence_set.sample.kind.name == "measurements" else [],
         "residuals": each(plots.residuals),
         "pvalues": each(plots.pvalues),
         "uniformity": each(plots.uniformity),

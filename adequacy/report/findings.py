@@ -16,11 +16,7 @@ _ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
 
 def what_was_read(pairs: Pairs) -> list[str]:
     origin, tally = pairs.origin, pairs.accounting
-    arms = (
-        ""
-        if origin.arms == ("treated", "control")
-        else f" Treated: {origin.arms[0]}; control: {origin.arms[1]}."
-    )
+    arms = "" if origin.arms == ("treated", "control") else f" Treated: {origin.arms[0]}; control: {origin.arms[1]}."
     lines = [f"{count(len(pairs), 'pair')} used, {len(pairs.dropped):,} dropped.{arms}"]
     if pairs.dropped:
         more = len(pairs.dropped) - _IDS_SHOWN
@@ -30,8 +26,7 @@ def what_was_read(pairs: Pairs) -> list[str]:
         )
     if origin.event_coding:
         codes = ", ".join(
-            f"{code} = {'event' if seen else 'censored'}"
-            for code, seen in sorted(origin.event_coding.items())
+            f"{code} = {'event' if seen else 'censored'}" for code, seen in sorted(origin.event_coding.items())
         )
         lines.append(
             "Events ({}): {:,} treated, {:,} control. Pairs with 0, 1 and 2 events: {:,}, {:,} and {:,}.".format(
@@ -63,14 +58,14 @@ def resolution(found: ConfidenceSet) -> str:
 
 
 def verdict(found: ConfidenceSet) -> str:
-    level = f"at {percent(found.confidence_level)} confidence"
+    compatible = f"compatible with these data at {percent(found.confidence_level)} confidence"
     kept, excluded = found.models, [part.name for part in found if not part.compatible and not part.obstacle]
     if not kept:
-        return f"No model is compatible with these data {level}: the confidence set is empty, which is itself a finding."
+        return f"No model is {compatible}: the confidence set is empty, which is itself a finding."
     subject = f"The {listing(kept)} {'models are' if len(kept) > 1 else 'model is'}"
     if not excluded:
-        return f"{subject} {'all ' * (len(kept) > 2)}{'both ' * (len(kept) == 2)}compatible with these data {level}."
-    return f"{subject} compatible with these data {level}; {listing(excluded)} {'are' if len(excluded) > 1 else 'is'} excluded."
+        return f"{subject} {'all ' * (len(kept) > 2)}{'both ' * (len(kept) == 2)}{compatible}."
+    return f"{subject} {compatible}; {listing(excluded)} {'are' if len(excluded) > 1 else 'is'} excluded."
 
 
 def direction(part: ModelSet) -> str:
@@ -128,8 +123,9 @@ def scale(family: FamilyFit) -> str:
     )
     edge = ", at the end of the range searched" * (abs(family.lam) > 2 - 1e-6)
     return (
-        f"The effect is most nearly constant at λ = {number(family.lam, digits)}{edge} ({percent(family.confidence_level)} "
-        f"interval {low} to {high}). λ is -1 for mean-additive, 0 for multiplicative and 1 for additive."
+        f"The effect is most nearly constant at λ = {number(family.lam, digits)}{edge} "
+        f"({percent(family.confidence_level)} interval {low} to {high}). "
+        "λ is -1 for mean-additive, 0 for multiplicative and 1 for additive."
     )
 
 
@@ -138,17 +134,13 @@ def next_steps(result: Analysis) -> list[str]:
     if found.models and not result.free_shape:
         return []
     if found.sample.kind.name != "times":
-        return [
-            "Look at the residual plots (--report) for outlying pairs, extra variation or an effect that varies."
-        ]
+        return ["Look at the residual plots (--report) for outlying pairs, extra variation or an effect that varies."]
     if not result.free_shape and found.sample.shape != "free":
         return [
             "No named scale fits. Look at λ, which may lie between the models, and at the residual plots (--report)."
         ]
     whole = bool(np.all(found.pairs.outcomes % 1 == 0))
-    other = (
-        "kind='measurements' (--kind measurements)" + " or, for counts, kind='counts' (--kind counts)" * whole
-    )
+    other = "kind='measurements' (--kind measurements)" + " or, for counts, kind='counts' (--kind counts)" * whole
     lines = [f"If these outcomes are not times to an event, use {other}."]
     if result.free_shape:
         assumed = "exponential" if found.sample.shape == 1 else f"Weibull with shape {found.sample.shape:g}"
@@ -162,9 +154,9 @@ def cautions(found: ConfidenceSet) -> list[str]:
     lines, origin = [], found.pairs.origin
     if origin.unused_status and found.sample.kind.name == "times":
         lines.append(
-            f"Column {listing(map(repr, origin.unused_status), 'or')} looks like event status but was not named, so every "
-            "time was taken as an event. Ignoring censoring gives wrong answers: if it is, name it with --event, or "
-            "with --treated-event and --control-event."
+            f"Column {listing(map(repr, origin.unused_status), 'or')} looks like event status but was not "
+            "named, so every time was taken as an event. Ignoring censoring gives wrong answers: if it is status, "
+            "name it with --event, or with --treated-event and --control-event."
         )
     if found.method == "likelihood":
         lines.append(likelihood_assumptions(found))

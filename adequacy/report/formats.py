@@ -9,9 +9,7 @@ from adequacy.results import Interval
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs") else char for char in text
-    )
+    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs") else char for char in text)
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -119,9 +119,7 @@ def _fit_row(fit: Fit, label: str, free: bool) -> dict[str, str]:
 
 def _body(result: Analysis) -> list[Block]:
     found, free = result.confidence_set, result.confidence_set.sample.shape == "free"
-    rows = [
-        _fit_row(fit, name + " (excluded)" * (name not in found), free) for name, fit in result.fits.items()
-    ]
+    rows = [_fit_row(fit, name + " (excluded)" * (name not in found), free) for name, fit in result.fits.items()]
     notes = findings.cautions(found)
     if result.partial:
         rows.append(_fit_row(result.partial, "stratified Cox", free))
@@ -191,9 +189,7 @@ def _family(family: FamilyFit) -> list[Block]:
             + "."
         )
     if family.likelihood == "profile":
-        lines.append(
-            "This likelihood is biased, however many pairs there are: it maximises over every pair effect."
-        )
+        lines.append("This likelihood is biased, however many pairs there are: it maximises over every pair effect.")
     else:
         state = "Converged" if family.converged else "Not converged"
         lines.append(

@@ -7,7 +7,7 @@ from adequacy.report.formats import listing, percent
 
 _DISTRIBUTIONS = {
     "times": "Given the pair's own effect, its two times are independent and {law}.",
-    "measurements": "Given the pair's own level, errors on the model's scale are independent and normal, with one variance.",
+    "measurements": "Errors on the model's scale are independent and normal, with one variance.",
     "counts": "Given the pair's own level, its two counts are independent and Poisson.",
 }
 _COMPONENTS = {
@@ -26,9 +26,7 @@ _COMPONENTS = {
 def _distribution(result: Analysis) -> str:
     sample = result.confidence_set.sample
     shape = "an unknown common shape" if sample.shape == "free" else f"shape {sample.shape:g}"
-    return _DISTRIBUTIONS[sample.kind.name].format(
-        law="exponential" if sample.shape == 1 else f"Weibull with {shape}"
-    )
+    return _DISTRIBUTIONS[sample.kind.name].format(law="exponential" if sample.shape == 1 else f"Weibull with {shape}")
 
 
 def assumptions(result: Analysis) -> list[str]:
@@ -75,9 +73,7 @@ def paragraph(result: Analysis) -> str:
     if found.sample.rounded:
         sentences.append(f"Values were treated as rounded to a step of {result.pairs.resolution:.3g}.")
     if result.fits:
-        used = listing(
-            f"the {fit.likelihood} likelihood for the {name} model" for name, fit in result.fits.items()
-        )
+        used = listing(f"the {fit.likelihood} likelihood for the {name} model" for name, fit in result.fits.items())
         sentences.append(f"Effects were estimated by {used}.")
     return " ".join(sentences)
 
@@ -92,5 +88,6 @@ def python_call(result: Analysis) -> str:
         "n_resamples": found.n_resamples,
         "rng": result.seed,
     }
-    call = f"adequacy.analyse(pairs, {', '.join(f'{name}={value!r}' for name, value in options.items() if value is not None)})"
-    return f"# pairs built with resolution={pairs.stated_resolution!r}, rounding={pairs.rounding!r}\n{call}"
+    written = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
+    built = f"# pairs built with resolution={pairs.stated_resolution!r}, rounding={pairs.rounding!r}"
+    return f"{built}\nadequacy.analyse(pairs, {written})"

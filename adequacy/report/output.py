@@ -11,9 +11,7 @@ def require_target(path: str | os.PathLike[str], source: str | None) -> Path:
     """The file that would be written, provided that it can be and that it is not the input."""
     target = Path(path).resolve()
     if source and target.exists() and Path(source).exists() and target.samefile(source):
-        raise InputError(
-            f"{os.fspath(path)!r} is the input file, and will not be overwritten. Choose another name."
-        )
+        raise InputError(f"{os.fspath(path)!r} is the input file, and will not be overwritten. Choose another name.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {os.fspath(path)!r}: its folder does not exist.")
     if target.exists() and not target.is_file():

@@ -3,15 +3,14 @@
 Plots with a panel for each model take `model=` for one panel, or a sequence of axes for several.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adequacy import diagnostics
-from adequacy.analysis import Analysis
+from adequacy.analysis import Analysis, diagnostics
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.errors import InputError
 from adequacy.family.estimate import FamilyFit
@@ -27,7 +26,7 @@ from adequacy.results import Curve
 from adequacy.sufficiency import Check
 
 Found = Analysis | ConfidenceSet
-Panels = Axes | Sequence[Axes] | None
+Panels = Axes | Iterable[Axes] | None
 _CENSORED = {
     (True, True): ("o", "both seen"),
     (False, True): ("^", "treated censored"),
@@ -45,8 +44,8 @@ def checked(result: Found) -> list[str]:
     return [part.name for part in _set(result) if part.best]
 
 
-def _style(found: ConfidenceSet, name: str) -> dict[str, Any]:
-    return line_style(list(found.candidates).index(name))
+def _style(found: ConfidenceSet, name: str, **changes: Any) -> dict[str, Any]:
+    return line_style(list(found.candidates).index(name)) | changes
 
 
 def _arm(data: Pairs, arm: int) -> str:
@@ -78,8 +77,8 @@ def pairs(result: Analysis, *, ax: Axes | None = None) -> Axes:
     ax, data = panel(ax), result.pairs
     shown = diagnostics.shown_pairs(data)
     for events, (marker, meaning) in _CENSORED.items():
-        chosen = shown[(data.events[:, shown].T == events).all(axis=1)]
-        hollow = {"facecolors": "none"} if marker in "^>" else {}
+        chosen = shown[(events == data.events[:, shown].T).all(axis=1)]
+        hollow: dict[str, Any] = {"facecolors": "none"} if marker in "^>" else {}
         if chosen.size:
             canvas.scatter(
                 ax,
@@ -114,7 +113,7 @@ def uniformity(result: Found, *, model: str | None = None, qq: bool = False, ax:
         note = f"simultaneous {percent(1 - shape.alpha)} band (lenient: the effect is fitted)"
         ax.fill_between(ends, centre - shape.band, centre + shape.band, color=BAND, label=note)
         ax.plot(ends, centre, color="0.4", linewidth=0.8)
-        style = _style(found, part.name) | {"linestyle": "-", "linewidth": 1.3}
+        style = _style(found, part.name, linestyle="-", linewidth=1.3)
         ax.plot(*((shape.ecdf, shape.u) if qq else (shape.u, shape.ecdf - shape.u)), **style)
         ax.set(xlim=(0, 1), ylim=(0, 1) if qq else None)
         names = ("uniform quantile", "residual U") if qq else ("residual U", "distribution function − U")
@@ -140,16 +139,14 @@ def residuals(result: Found, *, model: str | None = None, ax: Panels = None) -> 
             label=note,
             zorder=2,
         )
-        canvas.scatter(
-            ax, trend.points.x, trend.points.y, n, zorder=1, color="0.6" if n > 400 else canvas.POINTS
-        )
+        canvas.scatter(ax, trend.points.x, trend.points.y, n, zorder=1, color="0.6" if n > 400 else canvas.POINTS)
         ax.axhline(0, color="0.3", linewidth=0.6)
         ax.plot(
             trend.smooth.x,
             trend.smooth.y,
             label="smooth",
             zorder=3,
-            **_style(found, part.name) | {"linestyle": "-"},
+            **_style(found, part.name, linestyle="-"),
         )
         canvas.spread_out(ax, "x", np.r_[trend.points.x, trend.smooth.x])
         arms = " and ".join(dict.fromkeys(map(short, found.pairs.origin.columns)))
@@ -171,7 +168,7 @@ def pvalues(result: Found, *, model: str | None = None, ax: Panels = None) -> An
                 color=BAND,
                 label=None if i else "compatible effects",
             )
-        ax.plot(curve.x, curve.y, **_style(found, part.name) | {"linestyle": "-"})
+        ax.plot(curve.x, curve.y, **_style(found, part.name, linestyle="-"))
         ax.axhline(alpha, color="0.2", linestyle=":", linewidth=1, label=f"α = {alpha:.3g}")
         if curve.x[0] < part.model.no_effect < curve.x[-1]:
             ax.axvline(part.model.no_effect, color="0.5", linestyle="--", linewidth=0.8, label="no effect")
@@ -268,9 +265,7 @@ def likelihoods(result: Analysis, *, model: str | None = None, ax: Axes | None =
     """One model's likelihoods overlaid; by default those of the model with the highest p-value."""
     found = result.confidence_set
     name = model or max(result.fits, key=lambda name: found[name].pvalue or 0, default=checked(result)[0])
-    curves = {
-        key + " (biased)" * (not fit.consistent): fit.curve for key, fit in result.likelihoods(name).items()
-    }
+    curves = {key + " (biased)" * (not fit.consistent): fit.curve for key, fit in result.likelihoods(name).items()}
     if not curves:
         raise InputError(f"The model {name!r} has no likelihood.")
     return _overlay(
@@ -284,9 +279,7 @@ def likelihoods(result: Analysis, *, model: str | None = None, ax: Axes | None =
 
 def precision(result: Precision, *, ax: Any = None) -> Axes:
     """The treatments' likelihoods for σ². The profile likelihood peaks at half the others."""
-    curves = {
-        name: curve for name, curve in result.curves.items() if name not in ("marginal", "modified-profile")
-    }
+    curves = {name: curve for name, curve in result.curves.items() if name not in ("marginal", "modified-profile")}
     curves = {"conditional, marginal,\nmodified-profile": curves.pop("conditional")} | curves
     return _overlay(panel(ax), curves, "Precision from duplicates", "error variance σ²", log=True)
 
@@ -297,10 +290,8 @@ def bland_altman(result: Found, *, model: str | None = None, ax: Panels = None) 
     def draw(ax: Axes, found: ConfidenceSet, part: ModelSet, check: Check) -> None:
         agreement, ratio = diagnostics.agreement(found.pairs, part.model), part.model.is_ratio
         canvas.scatter(ax, agreement.points.x, agreement.points.y, len(found.pairs))
-        for value, dash, name in zip(
-            agreement.lines, ("--", "-", "--"), (None, "mean", "mean ± 1.96 sd"), strict=True
-        ):
-            ax.axhline(value, label=name, **_style(found, part.name) | {"linestyle": dash, "linewidth": 1.2})
+        for value, dash, name in zip(agreement.lines, ("--", "-", "--"), (None, "mean", "mean ± 1.96 sd"), strict=True):
+            ax.axhline(value, label=name, **_style(found, part.name, linestyle=dash, linewidth=1.2))
         if ratio:
             canvas.spread_out(ax, "x", agreement.points.x)
             canvas.spread_out(ax, "y", np.r_[agreement.points.y, agreement.lines])
@@ -359,9 +350,7 @@ def overview(result: Analysis, *, figure: Figure | None = None) -> Figure:
         profile(result, ax=grid[1, 0])
     else:
         best = max(names, key=lambda name: found[name].pvalue or 0)
-        (bland_altman if found.sample.kind.name == "measurements" else uniformity)(
-            result, model=best, ax=grid[1, 0]
-        )
+        (bland_altman if found.sample.kind.name == "measurements" else uniformity)(result, model=best, ax=grid[1, 0])
     residuals(result, ax=grid[0, 1:])
     pvalues(result, ax=grid[1, 1:])
     figure.suptitle(printable(verdict(found)), fontsize=12, parse_math=False)

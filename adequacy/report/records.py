@@ -57,9 +57,7 @@ def _pairs(pairs: Pairs) -> Record:
         "resolution_stated": pairs.stated_resolution is not None,
         "rounding": pairs.rounding,
         **asdict(pairs.accounting),
-        "event_coding": {
-            code: "event" if seen else "censored" for code, seen in sorted(origin.event_coding.items())
-        },
+        "event_coding": {code: "event" if seen else "censored" for code, seen in sorted(origin.event_coding.items())},
         "unused_status_columns": origin.unused_status,
     }
 
@@ -73,10 +71,7 @@ def _check(check: Check) -> Record:
 @_record.register
 def _model_set(part: ModelSet) -> Record:
     names = _fields(part.model, "symbol contrast_name")
-    return (
-        _fields(part, "name compatible pvalue intervals contrast_intervals shape_interval obstacle best")
-        | names
-    )
+    return _fields(part, "name compatible pvalue intervals contrast_intervals shape_interval obstacle best") | names
 
 
 @_record.register
@@ -99,9 +94,7 @@ def _fit(fit: Fit) -> Record:
 
 @_record.register
 def _family(family: FamilyFit) -> Record:
-    record = _fields(
-        family, "likelihood identified lam theta lam_interval confidence_level shape loglik converged gap"
-    )
+    record = _fields(family, "likelihood identified lam theta lam_interval confidence_level shape loglik converged gap")
     return record if family.identified else record | {"lam": None, "theta": None}
 
 
@@ -116,9 +109,7 @@ def _analysis(result: Analysis) -> Record:
 @_record.register
 def _precision(result: Precision) -> Record:
     others = {name: _fields(other, "variance interval") for name, other in result.estimates.items()}
-    return _fields(result, "pairs likelihood variance sd interval confidence_level exact note") | {
-        "estimates": others
-    }
+    return _fields(result, "pairs likelihood variance sd interval confidence_level exact note") | {"estimates": others}
 
 
 @_record.register

@@ -56,9 +56,7 @@ def _cox_zph(true, n, count):
     study, arm, pair = np.indices(times.shape).reshape(3, -1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "studies.csv")
-        np.savetxt(
-            path, np.c_[study, arm, pair, times.ravel()], "%.10g", ",", header="study,x,id,time", comments=""
-        )
+        np.savetxt(path, np.c_[study, arm, pair, times.ravel()], "%.10g", ",", header="study,x,id,time", comments="")
         done = subprocess.run(["Rscript", "-e", script, path], capture_output=True, text=True, check=True)
     return Point(n, int(done.stdout), count)
 
@@ -74,9 +72,7 @@ def pairs_needed():
     for true, wrong in permutations(STANDARD, 2):
         find = partial(aq.power, true, effect=STANDARD[true], rivals=wrong, n_jobs=-1)
         needed = find(n_simulations=500)[wrong].pairs_needed
-        others = [
-            find(method=method, n_simulations=200)[wrong].pairs_needed for method in ("likelihood", "ks")
-        ]
+        others = [find(method=method, n_simulations=200)[wrong].pairs_needed for method in ("likelihood", "ks")]
         cox = _search(partial(_cox_zph, true), 0.8, 200, 20_000)[1] if wrong == "multiplicative" else None
         yield {
             "true model": true,
@@ -138,9 +134,7 @@ def _outcome_pairs(label, n, rng):
 
 
 def _outcome_rejects(label, n, rng):
-    return (
-        aq.check(_outcome_pairs(label, n, rng), OUTCOMES[label][0], effect=OUTCOMES[label][1]).pvalue <= 0.05
-    )
+    return aq.check(_outcome_pairs(label, n, rng), OUTCOMES[label][0], effect=OUTCOMES[label][1]).pvalue <= 0.05
 
 
 def _other_scale_excluded(label, n, rng):
@@ -164,10 +158,11 @@ def outcomes():
     """
     sizes = {10: (1500, 200), 30: (1500, 200), 200: (1500, 200), 5000: (500, 30)}
     for label in OUTCOMES:
-        yield {"true model": label} | {
-            f"{n:,} pairs": f"{percent(runs(_outcome_rejects, a, label, n))}; {100 * runs(_other_scale_excluded, b, label, n).mean():.0f}"
-            for n, (a, b) in sizes.items()
-        }
+        row = {"true model": label}
+        for n, (many, few) in sizes.items():
+            power = 100 * runs(_other_scale_excluded, few, label, n).mean()
+            row[f"{n:,} pairs"] = f"{percent(runs(_outcome_rejects, many, label, n))}; {power:.0f}"
+        yield row
     yield {"true model": "overdispersed counts"} | {
         f"{n:,} pairs": f"–; {100 * runs(_overdispersed, b, n).mean():.0f}" for n, (_, b) in sizes.items()
     }

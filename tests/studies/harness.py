@@ -2,7 +2,7 @@ import zlib
 
 import numpy as np
 
-from adequacy.parallel import replicate
+from adequacy.numerics.parallel import replicate
 
 
 def runs(task, count, *settings):

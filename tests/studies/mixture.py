@@ -27,9 +27,7 @@ def _covers(plan, model):
 
 def _power(plan, model):
     """The share of the two wrong models that are excluded."""
-    return np.mean(
-        [not plan.route(other).invert(0.05).intervals for other in plan.models if other.name != model]
-    )
+    return np.mean([not plan.route(other).invert(0.05).intervals for other in plan.models if other.name != model])
 
 
 def _lam_hat(lam, levels, likelihood, rng):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from adequacy import kolmogorov
 from adequacy.models import Model
+from adequacy.numerics import kolmogorov
 from adequacy.pairs import Pairs
 from adequacy.results import Array, Curve
 from adequacy.sufficiency import Check
@@ -77,9 +77,7 @@ def trend(check: Check, confidence_level: float) -> Trend:
     grid, shown = np.unique((special.ndtr(np.linspace(-3.3, 3.3, 150)) * n).astype(int)), thinned(n)
     smooth = basis[grid] @ (basis.T @ scores.mean(axis=0))
     band = np.sqrt(special.chdtri(basis.shape[1], 1 - confidence_level) * (basis[grid] ** 2).sum(axis=1))
-    return Trend(
-        Curve(levels[0, shown], scores[0, shown]), Curve(np.median(levels[:, grid], axis=0), smooth), band
-    )
+    return Trend(Curve(levels[0, shown], scores[0, shown]), Curve(np.median(levels[:, grid], axis=0), smooth), band)
 
 
 def model_curve(pairs: Pairs, model: Model, effect: float, shape: float) -> Curve | None:

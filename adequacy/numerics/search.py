@@ -85,9 +85,7 @@ def lowest(function: Function, nodes: Sequence[float], tolerance: float) -> floa
     """The minimiser, refined between the neighbours of the lowest node. Pass a cached function."""
     index = min(range(len(nodes)), key=lambda i: function(nodes[i]))
     low, high = nodes[max(index - 1, 0)], nodes[min(index + 1, len(nodes) - 1)]
-    found = optimize.minimize_scalar(
-        function, bounds=(low, high), options={"xatol": tolerance * (high - low)}
-    )
+    found = optimize.minimize_scalar(function, bounds=(low, high), options={"xatol": tolerance * (high - low)})
     return float(found.x) if found.fun < function(nodes[index]) else nodes[index]
 
 
@@ -101,9 +99,7 @@ def descend(function: Function, start: float, step: float, bounds: Interval, tol
         nodes[-1],
     ) and best not in bounds:
         step *= 2
-        nodes = sorted(
-            [*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])]
-        )
+        nodes = sorted([*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])])
     return lowest(function, nodes, tolerance)
 
 
@@ -124,8 +120,8 @@ class Landscape:
     def __init__(self, probe: Callable[[float], Reading], axis: Axis, bar: float, nodes: int) -> None:
         self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
         self._seen: dict[float, Reading] = {}
-        for position in (axis.start, axis.start + math.copysign(1.5 * axis.step, axis.start)):
-            self.surprise(position)
+        self.surprise(axis.start)
+        self.surprise(axis.start + math.copysign(1.5 * axis.step, axis.start))
         least = axis.step / 2
         for _ in range(100):
             if (position := self._fill()) is None:
@@ -208,9 +204,7 @@ class Landscape:
         ends = [-math.inf] * inside[0]
         for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
             if was != now:
-                ends.append(
-                    optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300)
-                )
+                ends.append(optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300))
         ends += [math.inf] * inside[-1]
         return list(zip(ends[::2], ends[1::2], strict=True))
 

@@ -63,29 +63,19 @@ def parser() -> ArgumentParser:
     top.add_argument("--version", action="version", version=f"adequacy {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(
-        name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()
-    ) -> ArgumentParser:
+    def command(name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()) -> ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, aliases=aliases, allow_abbrev=False)
         sub.set_defaults(command=name)
         for flag in shared:
             sub.add_argument(flag, **_SHARED[flag])
         return sub
 
-    analyse = command(
-        "analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",)
-    )
+    analyse = command("analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",))
     _add_input(analyse)
     analyse.add_argument("--kind", help="times (default), measurements or counts")
-    analyse.add_argument(
-        "--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)"
-    )
-    analyse.add_argument(
-        "--shape", type=shape, help="the Weibull shape of times: a number (default: 1) or free"
-    )
-    analyse.add_argument(
-        "--n-resamples", type=int, metavar="N", help="calibrate the likelihood method by a bootstrap"
-    )
+    analyse.add_argument("--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)")
+    analyse.add_argument("--shape", type=shape, help="the Weibull shape of times: a number (default: 1) or free")
+    analyse.add_argument("--n-resamples", type=int, metavar="N", help="calibrate the likelihood method by a bootstrap")
     analyse.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
     analyse.add_argument(
         "--plan", action="store_true", help="estimate the pairs needed to separate the compatible models"
@@ -98,13 +88,9 @@ def parser() -> ArgumentParser:
     power = command("power", "the chance of excluding rival models, and the pairs needed", tuple(_SHARED))
     _add_scenario(power)
     power.add_argument("--n", type=int, nargs="+", help="give the power at these numbers of pairs")
-    power.add_argument(
-        "--target", type=float, help="find the pairs that reach this power (default without --n: 0.8)"
-    )
+    power.add_argument("--target", type=float, help="find the pairs that reach this power (default without --n: 0.8)")
     power.add_argument("--rivals", type=names, metavar="A,B", help="default: the other models of the kind")
-    power.add_argument(
-        "--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)"
-    )
+    power.add_argument("--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)")
 
     precision = command("precision", "the error variance from duplicate measurements", _OUTPUT)
     _add_input(precision)
@@ -138,9 +124,7 @@ def _add_scenario(sub: ArgumentParser) -> None:
         required=True,
         help="psi, Delta or phi for times; else the ratio or difference",
     )
-    sub.add_argument(
-        "--spread", type=float, help="the standard deviation of the log pair effects (default: 1)"
-    )
+    sub.add_argument("--spread", type=float, help="the standard deviation of the log pair effects (default: 1)")
     sub.add_argument("--level", type=float, help="the median pair effect (default: 1)")
     sub.add_argument("--shape", type=float, help="the Weibull shape of times (default: 1)")
     sub.add_argument("--censoring", type=float, help="the share of times censored (default: 0)")

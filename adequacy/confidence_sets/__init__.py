@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from adequacy import routes
+from adequacy.confidence_sets import routes
 from adequacy.errors import InputError, require_choice, require_integer, require_level
+from adequacy.family.sample import Sample
 from adequacy.models import Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.kinds import Shape
 from adequacy.models.times import FamilyModel
+from adequacy.numerics.search import Axis
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import Curve, FrozenDict, Interval, Result
-from adequacy.search import Axis
 from adequacy.sufficiency import Check
 
 METHODS = ("auto", "conditional", "ks", "likelihood")
@@ -51,7 +52,7 @@ class ModelSet(Result):
     @property
     def pvalue(self) -> float | None:
         """The largest p-value over the model's effects."""
-        return self.best and self.best.pvalue
+        return self.best.pvalue if self.best else None
 
     @property
     def contrast_intervals(self) -> tuple[Interval, ...]:
@@ -83,7 +84,7 @@ class ConfidenceSet(Result):
     confidence_level: float
     method: str
     n_resamples: int | None
-    sample: routes.Sample
+    sample: Sample
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -119,7 +120,7 @@ class ConfidenceSet(Result):
 class Plan:
     """Validated options, with "auto" settled."""
 
-    sample: routes.Sample
+    sample: Sample
     models: tuple[Model, ...]
     method: str
     n_resamples: int | None = None
@@ -149,7 +150,7 @@ def make_plan(
     require_pairs(pairs)
     outcome, chosen = choose_models(models, kind)
     require_choice(method, METHODS, "method")
-    sample = routes.Sample(pairs, outcome, outcome.validate(pairs, shape), as_seed(rng))
+    sample = Sample(pairs, outcome, outcome.validate(pairs, shape), as_seed(rng))
     outside = [model.name for model in chosen if not isinstance(model, FamilyModel)]
     barrier = "censored times have no exact residuals" if pairs.censored else None
     if not barrier and outcome.is_coarse(pairs):
@@ -158,9 +159,7 @@ def make_plan(
         slow = shape == "free" and len(pairs) > _FREE_SHAPE_EXACT_UP_TO and not outside
         method = "likelihood" if barrier or slow or n_resamples else "conditional"
     elif barrier and method != "likelihood":
-        raise InputError(
-            f"The method {method!r} cannot be used, because {barrier}. Use method='likelihood' or 'auto'."
-        )
+        raise InputError(f"The method {method!r} cannot be used, because {barrier}. Use method='likelihood' or 'auto'.")
     if method == "likelihood" and outside:
         raise InputError(
             f"The likelihood method covers only the Box-Cox family of models for times, not {outside[0]!r}."
@@ -224,9 +223,7 @@ def confidence_set(
     )
     parts = {model.name: _model_set(plan, model, level) for model in plan.models}
     if all(part.obstacle for part in parts.values()):
-        raise InputError(
-            "No model can apply. " + " ".join(f"{name}: {part.obstacle}." for name, part in parts.items())
-        )
+        raise InputError("No model can apply. " + " ".join(f"{name}: {part.obstacle}." for name, part in parts.items()))
     return ConfidenceSet(FrozenDict(parts), level, plan.method, plan.n_resamples, plan.sample)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import adequacy as aq
-from adequacy.arguments import INPUT_OPTIONS, parser
+from adequacy.cli.arguments import INPUT_OPTIONS, parser
 from adequacy.errors import InputError, require_choice
 
 
@@ -39,9 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\nadequacy: interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the exit would flush and fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush and fail again
         return 141
     return 0
 
@@ -85,16 +83,12 @@ def _analyse(args: Namespace) -> None:
     source = "/dev/stdin" if args.file == "-" else pairs.origin.source
     if args.report is not None:
         require_target(args.report, source)
-    options = _given(
-        args, ["kind", "models", "method", "shape", "confidence_level", "rng", "n_resamples", "n_jobs"]
-    )
+    options = _given(args, ["kind", "models", "method", "shape", "confidence_level", "rng", "n_resamples", "n_jobs"])
     if args.example and not args.models:
         options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
     result = aq.analyse(pairs, **options)
     extras = {}
-    if args.plan and (
-        result.confidence_set.models or (result.free_shape and result.free_shape.confidence_set.models)
-    ):
+    if args.plan and (result.confidence_set.models or (result.free_shape and result.free_shape.confidence_set.models)):
         extras["plan"] = aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"]))
     _show(args, result, **extras)
     if args.report is not None:
@@ -108,9 +102,7 @@ _SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution
 
 
 def _simulate(args: Namespace) -> None:
-    aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame().to_csv(
-        sys.stdout, index=False, lineterminator="\n"
-    )
+    aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame().to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
 def _power(args: Namespace) -> None:
@@ -133,9 +125,7 @@ def _examples(args: Namespace) -> None:
         from importlib.resources import files
 
         print(
-            files(aq.datasets)
-            .joinpath(examples[require_choice(args.name, examples, "example")].file)
-            .read_text(),
+            files(aq.datasets).joinpath(examples[require_choice(args.name, examples, "example")].file).read_text(),
             end="",
         )
         return

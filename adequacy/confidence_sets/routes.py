@@ -8,37 +8,19 @@ from typing import Protocol
 
 import numpy as np
 
-from adequacy import kolmogorov, search
 from adequacy.family import resampling
 from adequacy.family.calibration import Calibration
 from adequacy.family.ratio import Ratios
-from adequacy.family.surface import Surface, rough_shape
-from adequacy.models import Draws, Kind, Model
-from adequacy.models.draws import Noise
-from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.family.sample import Sample
+from adequacy.family.surface import rough_shape
+from adequacy.models import Draws, Model
+from adequacy.models.kinds import SHAPE_RANGE, largest_shape
 from adequacy.models.times import FamilyModel
-from adequacy.pairs import Pairs
+from adequacy.numerics import kolmogorov, search
 from adequacy.results import Array, FrozenDict, Interval
 from adequacy.sufficiency import Assessor, Check, Component
 
 _SHAPE_SHARE = 0.2
-
-
-class Sample:
-    """The pairs, and the work on them that models and results share."""
-
-    def __init__(self, pairs: Pairs, kind: Kind, shape: Shape, seed: int) -> None:
-        self.pairs, self.kind, self.shape, self.seed = pairs, kind, shape, seed
-        self.noise = Noise(pairs, seed)
-        self.rounded = bool(kind.resolution(pairs))
-
-    @cached_property
-    def roundings(self) -> tuple[str, ...]:
-        return self.kind.roundings(self.pairs)
-
-    @cached_property
-    def surface(self) -> Surface:
-        return Surface.choose(self.pairs, self.shape)
 
 
 @dataclass(frozen=True)
@@ -73,9 +55,7 @@ class Residual:
         sample = self.sample
         for convention in sample.roundings:
             copies = sample.kind.copies(sample.noise, convention, self.model.needs_noise)
-            blocks = [
-                Draws(v if self.shape == 1 else v**self.shape, sample.noise, rows) for v, rows in copies
-            ]
+            blocks = [Draws(v if self.shape == 1 else v**self.shape, sample.noise, rows) for v, rows in copies]
             yield Assessor(self.model, blocks, ks_only=self.ks_only)
 
     def invert(self, alpha: float) -> Found:
@@ -84,14 +64,10 @@ class Residual:
 
     def _invert(self, assessor: Assessor, alpha: float) -> Found:
         pairs, model, blocks = self.sample.pairs, self.model, assessor.blocks
-        axis = search.Axis.around(
-            *model.guess(blocks[0].treated[0], blocks[0].control[0]), is_ratio=model.is_ratio
-        )
+        axis = search.Axis.around(*model.guess(blocks[0].treated[0], blocks[0].control[0]), is_ratio=model.is_ratio)
         if self.ks_only and all(lines := [model.logit_line(draws) for draws in blocks]):
             offsets, slopes = zip(*filter(None, lines), strict=True)
-            shifts = kolmogorov.shift_interval(
-                np.concatenate(offsets), kolmogorov.critical_distance(alpha, len(pairs))
-            )
+            shifts = kolmogorov.shift_interval(np.concatenate(offsets), kolmogorov.critical_distance(alpha, len(pairs)))
             low, high, best = (math.exp(shift / slopes[0]) for shift in shifts)
             surprise = max(assessor.read(best, alpha).parts)
             return Found(((low, high),) if low < high else (), best, surprise, axis, self.shape)
@@ -129,36 +105,26 @@ class AnyShape:
 
     def invert(self, alpha: float) -> Found:
         found = cache(lambda log_shape: self._at(log_shape).invert(alpha))
-        centre = search.descend(
-            lambda x: max(found(x).surprise, 0), self._start, self._step, self._bounds, 2e-2
-        )
+        centre = search.descend(lambda x: max(found(x).surprise, 0), self._start, self._step, self._bounds, 2e-2)
         if not found(centre).intervals:
             return found(centre)
         ends = [
-            search.crossing(
-                lambda x: found(x).surprise + math.log(alpha), centre, 2 * self._step, limit, 1e-3
-            )
+            search.crossing(lambda x: found(x).surprise + math.log(alpha), centre, 2 * self._step, limit, 1e-3)
             for limit in self._bounds
         ]
         low, high = np.clip(ends, *self._bounds)
         # Crowd the nodes towards the ends, where an effect whose unit depends on the shape is most extreme.
-        nodes = sorted(
-            [centre, *((low + high) / 2 - (high - low) * 0.499 * np.cos(np.linspace(0, np.pi, 7)))]
-        )
+        nodes = sorted([centre, *((low + high) / 2 - (high - low) * 0.499 * np.cos(np.linspace(0, np.pi, 7)))])
 
         position = found(centre).axis.position
 
         def furthest(side: int) -> float:
             def shortfall(log_shape: float) -> float:
-                reached = [
-                    side * position(end) for interval in found(log_shape).intervals for end in interval
-                ]
+                reached = [side * position(end) for interval in found(log_shape).intervals for end in interval]
                 return -float(np.clip(max(reached, default=-math.inf), -1e3, 1e3))
 
             return side * max(
-                side * end
-                for piece in found(search.lowest(shortfall, nodes, 2e-2)).intervals
-                for end in piece
+                side * end for piece in found(search.lowest(shortfall, nodes, 2e-2)).intervals for end in piece
             )
 
         shapes = (math.exp(ends[0]), math.exp(ends[1]))
@@ -167,9 +133,7 @@ class AnyShape:
     def _best_shape(self, effect: float) -> tuple[float, float]:
         surprise = cache(lambda x: float(self._at(x).surprises(np.array([effect]))[0]))
         offsets = np.r_[self._step * np.arange(-4, 5), np.linspace(-1.5, 1.5, 7)]
-        best = search.lowest(
-            surprise, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3
-        )
+        best = search.lowest(surprise, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3)
         return best, surprise(best)
 
     def check(self, effect: float, shape: float | None = None) -> Check:
@@ -186,9 +150,7 @@ def _at_log_shape(sample: Sample, model: Model, ks_only: bool, log_shape: float)
 class Likelihood:
     """The approximate check by likelihood ratios: against the family's best fit, and against a free shape."""
 
-    def __init__(
-        self, sample: Sample, model: FamilyModel, n_resamples: int | None, n_jobs: int | None
-    ) -> None:
+    def __init__(self, sample: Sample, model: FamilyModel, n_resamples: int | None, n_jobs: int | None) -> None:
         self.sample, self.model = sample, model
         self.ratios = Ratios(sample.surface, model.lam)
         self.calibration: Calibration = self.ratios.calibration

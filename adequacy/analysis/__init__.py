@@ -116,14 +116,8 @@ def analyse(
 def _gather(found: ConfidenceSet) -> Analysis:
     sample, level = found.sample, found.confidence_level
     models = [part.model for part in found if not part.obstacle]
-    fits = {
-        model.name: fit_sample(sample, model, None, level) for model in models if applicable(sample, model)
-    }
-    family = (
-        fit_surface(sample.surface, level)
-        if any(isinstance(model, FamilyModel) for model in models)
-        else None
-    )
+    fits = {model.name: fit_sample(sample, model, None, level) for model in models if applicable(sample, model)}
+    family = fit_surface(sample.surface, level) if any(isinstance(model, FamilyModel) for model in models) else None
     partial = None
     if found.method == "likelihood" and any(sample.pairs.first_failures):
         partial = fit_sample(sample, Multiplicative(), "partial", level)
@@ -138,9 +132,7 @@ def _shape_suspected(found: ConfidenceSet) -> bool:
         # Transport's noise can hide a wrong shape in a few pairs, so ask the likelihood about those kept.
         kept = [part.model for part in found if part.compatible]
         ratios = [Ratios(found.sample.surface, model.lam) for model in kept if isinstance(model, FamilyModel)]
-        return len(ratios) == len(kept) and all(
-            r.calibration.shape_pvalue(r.shape_root(r.best)) < 1e-4 for r in ratios
-        )
+        return len(ratios) == len(kept) and all(r.calibration.shape_pvalue(r.shape_root(r.best)) < 1e-4 for r in ratios)
     watchers = ("ks",) if found.method == "ks" else ("spread", "shape")
     parts = [part.best.components.get(name) for part in found if part.best for name in watchers]
     return any(part.pvalue <= (1 - found.confidence_level) * part.share for part in parts if part)
