@@ -56,7 +56,7 @@ def paragraph(result: Analysis) -> str:
         else "conditionally on a statistic sufficient for the pair effects"
     )
     sentences = [
-        f"We analysed {len(result.pairs):,} matched pairs with adequacy {__version__}, following Battey and Cox (2020).",
+        f"We analysed {len(result.pairs):,} pairs with adequacy {__version__}, following Battey and Cox (2020).",
         f"The candidates were the {listing(found.candidates)} model{'s' * (len(found.candidates) > 1)}.",
         _distribution(result),
         f"Each combination of model and effect was tested {basis}, by {described}"

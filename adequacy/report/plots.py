@@ -77,7 +77,7 @@ def pairs(result: Analysis, *, ax: Axes | None = None) -> Axes:
     ax, data = panel(ax), result.pairs
     shown = diagnostics.shown_pairs(data)
     for events, (marker, meaning) in _CENSORED.items():
-        chosen = shown[(events == data.events[:, shown].T).all(axis=1)]
+        chosen = shown[np.equal(data.events[:, shown].T, events).all(axis=1)]
         hollow: dict[str, Any] = {"facecolors": "none"} if marker in "^>" else {}
         if chosen.size:
             canvas.scatter(

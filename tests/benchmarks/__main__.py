@@ -164,7 +164,7 @@ def limits():
         "`adequacy --help`": shown(command("--help")[0]),
         "`adequacy analyse --example diabetic`": shown(command("analyse", "--example", "diabetic")[0]),
         "the report on 100,000 pairs": f"{reporting}, {report.stat().st_size / 1e6:.2f} MB",
-        "growth of `fit_family` from 10,000 and 100,000": f"{family[1] / family[0]:.1f} and {family[2] / family[1]:.1f}",
+        "growth of `fit_family` from 10,000; 100,000": f"{family[1] / family[0]:.1f}; {family[2] / family[1]:.1f}",
         "growth of `adequacy analyse` from 100,000": f"{whole[1] / whole[0]:.1f}",
         "refusing 12 million pairs under a 1 GB cap": shown(command("analyse", large, status=2, cap=10**9)[0]),
     }
