@@ -12,7 +12,11 @@ failures = {
     "scale": (aq.simulate("additive", effect=1, n=400, rng=rng), aq.plots.residuals, {}),
     "regular": (aq.simulate("multiplicative", effect=1.7, n=400, shape=2, rng=rng), aq.plots.uniformity, {}),
     "varying": (aq.Pairs(rng.exponential(1 / (ratio * rate)), rng.exponential(1 / rate)), aq.plots.uniformity, {}),
-    "measurements": (aq.simulate("lognormal", effect=1.2, n=100, rng=rng), aq.plots.bland_altman, {"kind": "measurements"}),
+    "measurements": (
+        aq.simulate("lognormal", effect=1.2, n=100, rng=rng),
+        aq.plots.bland_altman,
+        {"kind": "measurements"},
+    ),
 }
 for name, (pairs, plot, options) in failures.items():
     found = aq.confidence_set(pairs, **options)

@@ -21,11 +21,12 @@ def grid_loglik(pairs, model, effect, grid):
     kernel = np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b))
     kernel *= a ** pairs.treated_event[:, None] * b ** pairs.control_event[:, None]
     weights, n = np.full(grid.size, 1 / grid.size), len(pairs)
-    for step in [0.5] * 12 + [0.9] * 8 + [1] * 3:
+    for step in [0.5] * 8 + [0.9] * 12 + [0.99] * 20:
         scaled = kernel / (kernel @ weights)[:, None]
-        values, vectors = np.linalg.eigh(scaled.T @ scaled)
-        root = np.sqrt(np.maximum(values, 1e-14 * values.max()))
-        target = root * (vectors.T @ weights) + vectors.T @ (scaled.sum(axis=0) - n) / root
-        weights += step * (optimize.nnls(root[:, None] * vectors.T, target, maxiter=10**5)[0] - weights)
+        size = np.linalg.norm(scaled, axis=0) + 1e-6
+        scaled /= size
+        root = np.linalg.cholesky(scaled.T @ scaled + 1e-11 * np.eye(grid.size))
+        target = root.T @ (weights * size) + np.linalg.solve(root, scaled.sum(axis=0) - n / size)
+        weights += step * (optimize.nnls(root.T, target, maxiter=10**5)[0] / size - weights)
         weights /= weights.sum()
     return np.log(kernel @ weights).sum()

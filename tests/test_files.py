@@ -92,6 +92,10 @@ def test_a_number_that_reads_two_ways_needs_the_option(read):
         (CLEAN, {"control": "treated"}, "two roles"),
         (CLEAN, {"colour": "red"}, "Unknown .*option 'colour'"),
         (CLEAN.replace("id", "control"), {}, "2 columns are named"),
+        (LONG + "Total,a,9\nTotal,b,12\n", ROLES, "row 8, column 'id'.*totals"),
+        (CLEAN.replace("é", "") + "SD,1,2\n", {}, "row 5, column 'id'.*totals"),
+        ("treated,control\n1,2\n3,4\n5,6\n8,9\n4.25,5.25\n", {}, "row 6.*mean of the rows"),
+        (LONG.replace("\n", ",1\n").replace("y,1", "y,censored"), ROLES | {"event": "censored"}, "--event-value"),
         (LONG + "2,a,7\n", ROLES, "row 8, column 'id'.*already has"),
         (LONG + "4,c,7\n", ROLES, "row 8, column 'arm'.*third arm"),
         (LONG + ",a,7\n", ROLES, "row 8, column 'id'"),
@@ -111,9 +115,11 @@ def test_a_negative_time_is_traced_to_its_row(read):
         aq.analyse(read(LONG.replace("b,4", "b,-4"), **ROLES))
 
 
-def test_an_unnamed_status_column_is_pointed_out(read):
-    pairs = read("treated,control,died\n1,2,1\n3,4,0\n5,7,1\n")
-    assert "'died' looks like event status" in aq.analyse(pairs).summary()
+@pytest.mark.parametrize(("name", "yes", "no"), [("died", 2, 1), ("x", 1, 0), ("outcome", "Dead", "Alive")])
+def test_an_unnamed_status_column_is_pointed_out(read, name, yes, no):
+    pairs = read(f"treated,control,{name}\n1,2,{yes}\n3,4,{no}\n5,7,{yes}\n")
+    for result in (aq.analyse(pairs), aq.fit(pairs, "additive")):
+        assert f"'{name}' looks like event status" in result.summary()
 
 
 def test_the_size_limit_is_applied_before_parsing(read, monkeypatch):

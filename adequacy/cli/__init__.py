@@ -15,7 +15,9 @@ from adequacy.errors import InputError, require_choice
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
-    args = parser().parse_args(argv)
+    args, unknown = parser().parse_known_args(argv)
+    if unknown:
+        args.refuse(f"unrecognized arguments: {shlex.join(unknown)}")  # shows this command's own options
     args.line = shlex.join(["adequacy", *argv])
     for stream in (sys.stdout, sys.stderr):
         # Greek letters must survive a pipe on Windows, whose default encoding lacks them.
@@ -81,8 +83,8 @@ def _analyse(args: Namespace) -> None:
 
     pairs = _read(args)
     source = "/dev/stdin" if args.file == "-" else pairs.origin.source
-    if args.report is not None:
-        require_target(args.report, source)
+    if args.report is not None and require_target(args.report, source).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
     options = _given(args, ["kind", "models", "method", "shape", "confidence_level", "rng", "n_resamples", "n_jobs"])
     if args.example and not args.models:
         options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)

@@ -18,7 +18,7 @@ INPUT_OPTIONS = {
     "decimal": "the decimal mark, . or , where a number could be read two ways",
     "sheet": "the workbook's sheet",
     "resolution": "the step that values were rounded to; 0 for exact (default: inferred from ties and zeros)",
-    "rounding": "nearest, down or up (default: allow for each)",
+    "rounding": "nearest, down or up (default: allow for each, where it matters)",
 }
 
 
@@ -65,7 +65,7 @@ def parser() -> ArgumentParser:
 
     def command(name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()) -> ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, aliases=aliases, allow_abbrev=False)
-        sub.set_defaults(command=name)
+        sub.set_defaults(command=name, refuse=sub.error)
         for flag in shared:
             sub.add_argument(flag, **_SHARED[flag])
         return sub

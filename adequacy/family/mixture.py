@@ -14,7 +14,10 @@ from adequacy.family.cohort import Design
 from adequacy.models import boxcox
 from adequacy.results import Array
 
-_MOST_ROUNDS = 200
+_MOST_ROUNDS = 60
+_MOST_TO_SLIDE = 60
+# Below this log-likelihood for one pair, float error swamps the kernel, and the point is hopeless anyway.
+_HOPELESS = -1e10
 _SAME_ATOM = 0.1
 
 
@@ -121,9 +124,10 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolera
     gain = np.inf
     for rounds in range(_MOST_ROUNDS):
         added, added_classes, gap = problem.peaks(density)
-        if gap < tolerance or gain < tolerance * (1 if gap < 1000 * tolerance else 1e-3):
+        stalled = gain < tolerance * (1 if gap < 1000 * tolerance else 1e-3)
+        if gap < tolerance or stalled or problem.offset.min() < _HOPELESS:
             break
-        if rounds % 3 == 0:  # near copies let the atoms slide
+        if rounds % 3 == 0 and anchors.size <= _MOST_TO_SLIDE:  # near copies let the atoms slide
             added = np.concatenate([added, anchors - nudge, anchors + nudge])
             added_classes = np.concatenate([added_classes, classes, classes])
         anchors, classes = np.concatenate([anchors, added]), np.concatenate([classes, added_classes])

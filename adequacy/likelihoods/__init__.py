@@ -91,4 +91,4 @@ def fit_sample(
             f"The {likelihood!r} likelihood does not apply to the {model.name} model{given and ' with '}{given}. "
             f"Use one of: {', '.join(offers)}."
         )
-    return finish(offers[likelihood](sample, model), model, likelihood, len(sample.pairs), confidence_level)
+    return finish(offers[likelihood](sample, model), model, likelihood, sample.pairs, confidence_level)

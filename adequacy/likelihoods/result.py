@@ -11,6 +11,7 @@ from scipy import special
 from adequacy.errors import require_level
 from adequacy.models import Model
 from adequacy.numerics import search
+from adequacy.pairs import Pairs
 from adequacy.results import Array, Curve, FrozenDict, Interval, Result
 
 
@@ -81,7 +82,7 @@ class Fit(Result):
     interval: Interval
     loglik: float
     confidence_level: float
-    nobs: int
+    pairs: Pairs
     consistent: bool
     note: str
     shape: float
@@ -107,6 +108,10 @@ class Fit(Result):
 
     # The names that statsmodels' results use.
     @property
+    def nobs(self) -> int:
+        return len(self.pairs)
+
+    @property
     def params(self) -> Array:
         return np.array([self.effect])
 
@@ -122,7 +127,7 @@ class Fit(Result):
         return np.array([[self.model.effect(end) for end in self._profile.interval(require_level(1 - alpha))]])
 
 
-def finish(profile: Profile, model: Model, likelihood: str, nobs: int, confidence_level: float) -> Fit:
+def finish(profile: Profile, model: Model, likelihood: str, pairs: Pairs, confidence_level: float) -> Fit:
     axis, (low, high) = profile.axis, profile.interval(confidence_level)
     theta = axis.effect(axis.start)
     se = profile.se
@@ -142,7 +147,7 @@ def finish(profile: Profile, model: Model, likelihood: str, nobs: int, confidenc
         (model.effect(low), model.effect(high)),
         float(profile.loglik),
         confidence_level,
-        nobs,
+        pairs,
         profile.consistent,
         profile.note,
         profile.shape,

@@ -139,8 +139,8 @@ def _parse(column: Column, decimal: str | None, delimiter: str) -> Sequence[floa
     if bad := _UNREADABLE[mark].search(text):
         raise column.refuse(
             text.count("\n", 0, bad.start()),
-            f"is not a finite number with {mark!r} as its decimal mark. Correct it, or leave the cell empty. "
-            "(Censoring belongs in an event column.)",
+            f"is not a finite number (the decimal mark being {mark!r}). Correct it, or empty the cell if it is "
+            "missing. A mark for censoring belongs in an event column.",
         )
     text = re.sub(rf"(?m)^{_MISSING}$", "nan", text)
     for spacer in _SPACERS + ("," if mark == "." else "."):

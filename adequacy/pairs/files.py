@@ -37,6 +37,8 @@ def read_pairs(source: str | os.PathLike[str], *, sheet: str | None = None, **op
     options = {name: value for name, value in options.items() if value is not None}
     long = bool({"arm", "outcome", "event"} & set(options))
     build: Any = Pairs.from_long if long else Pairs.from_wide
+    if long and "control" in options:
+        raise InputError("With one row per member, the arm that is not treated is the control. Leave out control.")
     for name in options:
         require_choice(name, list(signature(build).parameters)[1:], f"{'long' if long else 'wide'}-form option")
     if long:

@@ -24,8 +24,10 @@ from adequacy.results import Array
 
 # Columns that are not analysed are looked at only this far from each end.
 HEAD, TAIL = 1000, 5
-_TOTAL = re.compile(r"(grand |sub ?|overall )?(totals?|totaa?le?|sum|summe|gesamt|mean|average|median)s?( .*|:)?")
-_STATUS = re.compile(r"stat|event|cens|dea[dt]|died|delta|observed|fail|relaps|^[de]_?[tc12]?$")
+_TOTAL = re.compile(
+    r"(grand |sub ?|overall )?(totals?|totaa?le?|sum|summe|gesamt|mean|average|median|std?dev|std)s?( .*|:)?"
+)
+_STATUS = re.compile(r"stat|event|cens|dea[dt]|died|delta|observed|fail|relaps|alive|^[de]_?[tc12]?$")
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,7 @@ class _Stacked(Column):
 
 def _stack(arms: Sequence[Column]) -> Column:
     cells = np.concatenate([arm.cells for arm in arms])
-    return _Stacked("", cells, np.arange(cells.size), arms=arms)
+    return _Stacked(arms[0].name, cells, np.arange(cells.size), arms=arms)
 
 
 def wide_members(
@@ -208,6 +210,11 @@ def _events(column: Column | None, event_value: object) -> tuple[Array | None, d
         if event_value is not None:
             raise InputError("event_value is given, but no event column is named.")
         return None, {}
+    if event_value is None and re.search("(?<!un)censor|cnsr", header_key(column.name)):
+        raise InputError(
+            f"In a column named {column.name!r}, 1 could mark an event or a censored time. "
+            "Give the code for an event with event_value= (--event-value)."
+        )
     status, coding = read_events(column, event_value)
     if event_value is not None and (sum(not event for event in coding.values()) > 1 or not any(coding.values())):
         raise InputError(
@@ -260,20 +267,25 @@ def _read_arms(column: Column, treated: object) -> tuple[Array, tuple[str, str]]
 
 
 def _refuse_totals(table: Table) -> None:
-    """A label such as 'Total' near the end, unless it is one of the column's ordinary values."""
+    """A label such as 'Total' that appears only at the end, once or once for each arm."""
     for column in table.glimpse:
-        for index in range(max(column.cells.size - TAIL, 0), column.cells.size):
-            label = header_key(column.cells[index])
-            if _TOTAL.fullmatch(label) and sum(header_key(cell) == label for cell in column.cells) == 1:
+        labels = [header_key(cell) for cell in column.cells]
+        above = labels[:-TAIL]
+        for index, label in enumerate(labels[-TAIL:], len(above)):
+            # Among ids that are initials, SD is one more patient.
+            marked = _TOTAL.fullmatch(label) or (label == "sd" and not labels[0].isalpha())
+            if marked and label not in above and labels.count(label) <= 2:
                 raise column.refuse(index, "marks a totals row, not a pair. Remove the row.")
 
 
 def _refuse_sums(values: Array, column: Column) -> None:
-    """An unlabelled totals row. With few pairs or small counts the match could be chance."""
-    if values.shape[1] > 4 and np.all(np.abs(values[~np.isnan(values)]) < 1e100):
-        above = values[:, :-1]
-        if np.count_nonzero(above) > 6 and np.allclose(np.nansum(above, axis=1), values[:, -1], 1e-6, 0):
-            raise column.refuse(-1, "is the sum of the rows above, in both arms. Remove the totals row.")
+    """An unlabelled row of totals or means. With few pairs, or with whole means, the match could be chance."""
+    above, last = values[:, :-1], values[:, -1:].ravel()
+    if np.count_nonzero(np.abs(above) > 0, axis=1).min() > 3 and not np.any(np.abs(values) > 1e100):
+        fractional = np.any(np.round(last, 1) != last)
+        for name, summary, telling in (("sum", np.nansum, True), ("mean", np.nanmean, fractional)):
+            if telling and np.allclose(summary(above, axis=1), last, 1e-6, 0):
+                raise column.refuse(-1, f"is the {name} of the rows above, in both arms. Remove the totals row.")
 
 
 def _status_like(table: Table) -> tuple[str, ...]:
@@ -283,6 +295,6 @@ def _status_like(table: Table) -> tuple[str, ...]:
         if column.name not in used:
             labels, name = set(read_labels(column)[0]) - {""}, header_key(column.name)
             binary = len(labels) == 2 and labels <= set(EVENT_CODES) and not re.search("sex|gender|male", name)
-            if binary or (1 <= len(labels) <= 3 and _STATUS.search(name)):
+            if binary or (1 <= len(labels) <= 3 and any(map(_STATUS.search, [name, *(x for x in labels if x[2:])]))):
                 found.append(column.name)
     return tuple(found)

@@ -7,6 +7,7 @@ import numpy as np
 from adequacy.analysis import Analysis
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
+from adequacy.models import Model
 from adequacy.pairs import Pairs
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
 
@@ -34,6 +35,29 @@ def what_was_read(pairs: Pairs) -> list[str]:
             )
         )
     return lines
+
+
+def ignored_status(pairs: Pairs) -> list[str]:
+    if not pairs.origin.unused_status:
+        return []
+    return [
+        f"Note: column {listing(map(repr, pairs.origin.unused_status), 'or')} looks like event status but was not "
+        "named, so every time was taken as an event. Ignoring censoring gives wrong answers: if it is status, name "
+        "it with --event, or with --treated-event and --control-event."
+    ]
+
+
+def outcomes(found: ConfidenceSet) -> list[str]:
+    """How the values were understood."""
+    if found.sample.kind.name != "times":
+        return [f"Outcomes are {found.sample.kind.name}."]
+    other = " (for measurements or counts, set --kind)" * (not found.pairs.censored)
+    return [f"Outcomes are times to an event{other}.", *ignored_status(found.pairs)]
+
+
+def contrast_name(model: Model, shape: float) -> str:
+    """With a Weibull shape, a difference refers to a power of the times."""
+    return model.contrast_name + f" (time^{shape:.3g})" * (shape != 1 and not model.is_ratio)
 
 
 def roundings_used(found: ConfidenceSet) -> tuple[str, ...]:
@@ -76,7 +100,8 @@ def direction(part: ModelSet) -> str:
     }
     if part.model.no_effect in part or len(sides) > 1:
         return "includes no effect" if part.model.no_effect in part else "either direction"
-    return "treated higher" if sides == {1} else "treated lower"
+    quantity = part.model.contrast_name.rpartition(" ")[0]
+    return " ".join(filter(None, ["treated", quantity, "higher" if sides == {1} else "lower"]))
 
 
 def reasons(found: ConfidenceSet) -> list[str]:
@@ -86,9 +111,13 @@ def reasons(found: ConfidenceSet) -> list[str]:
         if part.best is None:
             lines.append(f"{part.name} cannot apply: {part.obstacle}.")
         elif not part.compatible:
-            component = part.best.components[part.best.deciding]
+            # KS rejects for any reason, so name a more specific component that also rejects, if there is one.
+            alpha, components = 1 - found.confidence_level, part.best.components
+            rejecting = [name for name, c in components.items() if name != "ks" and c.pvalue <= alpha * c.share]
+            name = min(rejecting, key=lambda name: components[name].pvalue, default=part.best.deciding)
+            component = components[name]
             lines.append(
-                f"{part.name} is excluded by the {part.best.deciding} component ({p_equals(component.pvalue)}): "
+                f"{part.name} is excluded by the {name} component ({p_equals(component.pvalue)}): "
                 f"even at its most compatible effect, {component.departure}."
             )
     return lines
@@ -105,7 +134,7 @@ def why_several(found: ConfidenceSet, family: FamilyFit | None) -> list[str]:
     else:
         cause = (
             "they differ only in how the effect changes with the pair's level, and these pairs are too few or too "
-            "alike to show that. power(result) (--plan) estimates how many would."
+            "alike to show that. To estimate how many would, use --plan or power(result)."
         )
     return [f"The compatible models cannot be told apart here: {cause}"]
 
@@ -151,13 +180,7 @@ def next_steps(result: Analysis) -> list[str]:
 
 def cautions(found: ConfidenceSet) -> list[str]:
     """What a reader must know before trusting the table."""
-    lines, origin = [], found.pairs.origin
-    if origin.unused_status and found.sample.kind.name == "times":
-        lines.append(
-            f"Column {listing(map(repr, origin.unused_status), 'or')} looks like event status but was not "
-            "named, so every time was taken as an event. Ignoring censoring gives wrong answers: if it is status, "
-            "name it with --event, or with --treated-event and --control-event."
-        )
+    lines = []
     if found.method == "likelihood":
         lines.append(likelihood_assumptions(found))
     elif found.sample.rounded:
@@ -172,7 +195,7 @@ def cautions(found: ConfidenceSet) -> list[str]:
 def calibration(found: ConfidenceSet) -> str:
     if found.n_resamples:
         return f"a parametric bootstrap of {found.n_resamples:,} samples"
-    return "constants set by simulation"
+    return "simulation-based constants"
 
 
 def likelihood_assumptions(found: ConfidenceSet) -> str:

@@ -48,7 +48,7 @@ def _pairs(pairs: Pairs) -> list[Block]:
 
 
 def _opening(found: ConfidenceSet) -> Text:
-    return Text([*findings.what_was_read(found.pairs), findings.resolution(found)])
+    return Text([*findings.what_was_read(found.pairs), findings.resolution(found), *findings.outcomes(found)])
 
 
 def _set_row(part: ModelSet, free: bool) -> dict[str, str]:
@@ -61,11 +61,10 @@ def _set_row(part: ModelSet, free: bool) -> dict[str, str]:
         "effect": "",
         "treated against control": "",
     }
-    if part.compatible:
+    if best and part.compatible:
+        contrast = findings.contrast_name(model, best.shape)
         row["effect"] = f"{model.symbol} {spans(*part.intervals)}"
-        row["treated against control"] = (
-            f"{model.contrast_name} {spans(*part.contrast_intervals)} ({findings.direction(part)})"
-        )
+        row["treated against control"] = f"{contrast} {spans(*part.contrast_intervals)} ({findings.direction(part)})"
     return row | ({"shape": findings.shape_of(part) if best else ""} if free else {})
 
 
@@ -107,9 +106,10 @@ def _model_set(part: ModelSet) -> list[Block]:
 
 
 def _fit_row(fit: Fit, label: str, free: bool) -> dict[str, str]:
+    estimate = number(fit.contrast, digits_for(fit.contrast_interval))
     row = {
         "model": label,
-        "estimate": f"{fit.model.contrast_name} {number(fit.contrast, digits_for(fit.contrast_interval))}",
+        "estimate": f"{findings.contrast_name(fit.model, fit.shape)} {estimate}",
         f"{percent(fit.confidence_level)} interval": spans(fit.contrast_interval),
         "likelihood": fit.likelihood + ", biased" * (not fit.consistent),
     }
@@ -172,6 +172,7 @@ def _fit(fit: Fit) -> list[Block]:
     effect += f" (sandwich {number(fit.sandwich_se)})" if fit.sandwich_se else ""
     others = "".join(f" {name} = {number(value)}." for name, value in fit.nuisance.items())
     lines = [f"{effect}, interval {spans(fit.interval)}. Log-likelihood {fit.loglik:.3f}.{others}", fit.note]
+    lines += findings.ignored_status(fit.pairs) * (fit.model.kind == "times")
     title = f"Estimate from {fit.nobs:,} pairs, treated against control"
     return [Table(title, [_fit_row(fit, fit.model.name, fit.shape_interval is not None)]), Text(lines)]
 

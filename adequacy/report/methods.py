@@ -36,7 +36,9 @@ def assumptions(result: Analysis) -> list[str]:
         "Pairs are independent of each other, and one effect is common to all pairs on the model's scale.",
         _distribution(result) + " (A model supplied by the user makes its own assumptions.)" * own,
     ]
-    if found.method != "likelihood":
+    if found.method == "likelihood":
+        lines.append(findings.likelihood_assumptions(found))
+    else:
         lines.append("The checks assume nothing about the pair effects.")
     if result.pairs.censored:
         lines.append("Given the pair's effect, censoring says nothing about the unseen event times.")
@@ -72,9 +74,9 @@ def paragraph(result: Analysis) -> str:
         )
     if found.sample.rounded:
         sentences.append(f"Values were treated as rounded to a step of {result.pairs.resolution:.3g}.")
-    if result.fits:
-        used = listing(f"the {fit.likelihood} likelihood for the {name} model" for name, fit in result.fits.items())
-        sentences.append(f"Effects were estimated by {used}.")
+    if used := dict.fromkeys(fit.likelihood for fit in result.fits.values()):
+        each = (f"{name} ({listing(m for m, fit in result.fits.items() if fit.likelihood == name)})" for name in used)
+        sentences.append(f"Effects were estimated by likelihood: {listing(each)}.")
     return " ".join(sentences)
 
 

@@ -117,7 +117,8 @@ def uniformity(result: Found, *, model: str | None = None, qq: bool = False, ax:
         ax.plot(*((shape.ecdf, shape.u) if qq else (shape.u, shape.ecdf - shape.u)), **style)
         ax.set(xlim=(0, 1), ylim=(0, 1) if qq else None)
         names = ("uniform quantile", "residual U") if qq else ("residual U", "distribution function − U")
-        label(ax, f"{short(part.name)}: KS {p_equals(check.components['ks'].pvalue)}", *names)
+        ks = check.components["ks"]
+        label(ax, f"{short(part.name)}: KS {p_equals(ks.pvalue)}" + " (descriptive)" * (not ks.share), *names)
         legend(ax)
 
     return _per_model(draw, result, model, ax)
@@ -150,7 +151,8 @@ def residuals(result: Found, *, model: str | None = None, ax: Panels = None) -> 
         )
         canvas.spread_out(ax, "x", np.r_[trend.points.x, trend.smooth.x])
         arms = " and ".join(dict.fromkeys(map(short, found.pairs.origin.columns)))
-        label(ax, _heading(part, check), f"pair's level S, from {arms}", "residual, as a normal score")
+        source = ("\n" if len(arms) > 24 else " ") + f"from {arms}" + ", completed" * found.pairs.censored
+        label(ax, _heading(part, check), f"pair's level S,{source}", "residual, as a normal score")
         legend(ax, 1)
 
     return _per_model(draw, result, model, ax)

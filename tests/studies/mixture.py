@@ -54,7 +54,7 @@ def consistency():
 def _error(model, rng):
     pairs = standard(model, 100_000, rng, spread=0, level=LEVELS["two-point"](100_000, rng))
     fit = aq.fit(pairs, model, likelihood="mixture")
-    near = np.arange(-0.06, 0.06, 0.002)
+    near = np.r_[np.arange(-0.3, 0.3, 0.02), np.arange(-0.049, 0.05, 0.002)]
     anchors = np.r_[np.arange(-6, 6, 0.1), np.log(0.3) + near, np.log(3) + near]
     return grid_loglik(pairs, model, fit.effect, np.exp(anchors)) - fit.loglik
 
@@ -63,7 +63,8 @@ def accuracy():
     """Numerical error of the mixture log-likelihood.
 
     At 100,000 pairs with two-point pair effects, in 3 samples: what a separate solver gains over the reported
-    value, using unmerged pairs and a grid of step 0.002 around the two points.
+    value, using unmerged pairs and a fixed grid whose step is 0.002 around the two points. A gain above
+    zero is our error; one below zero is the grid's.
     """
     for model in STANDARD:
         yield {"model": model, "gain": ", ".join(f"{gain:+.4f}" for gain in runs(_error, 3, model))}
