@@ -1,8 +1,9 @@
 """From a model's residuals to a check. Conditioning on S removes the pair effects, so laws are exact."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -41,10 +42,25 @@ class Check(Result):
     method: str
     exact: bool
     components: Mapping[str, Component]
-    residuals: Array
-    levels: Array
-    shape: float = 1.0
-    used: Array | None = field(default=None)
+    shape: float
+    _recompute: Callable[[], Residuals]
+
+    @cached_property
+    def _pooled(self) -> Residuals:
+        # Rebuilt when first asked for: at a million pairs they take 128 MB a model.
+        return self._recompute()
+
+    @property
+    def residuals(self) -> Array:
+        return self._pooled.uniform
+
+    @property
+    def levels(self) -> Array:
+        return self._pooled.level
+
+    @property
+    def used(self) -> Array | None:
+        return self._pooled.used
 
     @property
     def deciding(self) -> str:
@@ -134,27 +150,25 @@ class Evidence:
 
 
 class Assessor:
-    """Checks one model against fixed draws, at any effect. `ks_only` leaves out the model's battery."""
+    """Checks one model at any effect, against the draws that `draw` makes. `ks_only` leaves out the battery."""
 
-    def __init__(self, model: Model, blocks: Sequence[Draws], *, ks_only: bool) -> None:
-        self.model, self.blocks = model, blocks
+    def __init__(self, model: Model, draw: Callable[[], Sequence[Draws]], *, ks_only: bool) -> None:
+        self.model, self._draw, self.blocks = model, draw, draw()
         self.battery: Battery | None = None if ks_only else model.battery or Projection()
         self.shares = dict(self.battery.shares) if self.battery else {}
         self.ks_share = round(1 - sum(self.shares.values()), 9)
 
-    def evidence(self, effect: float, kept: list[Residuals] | None = None) -> Evidence:
-        """Pool by averaging the statistics and taking all U together. Residuals are appended to `kept`."""
+    def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
+        """Pool by averaging the statistics and taking all U together."""
         rows, uniforms = [], []
         for draws in self.blocks:
             residuals = None
             if self.battery:
                 found, residuals = self.battery.measure(self.model, draws, effect)
                 rows.append(found)
-            if self.ks_share or kept is not None:
+            if with_ks:
                 residuals = residuals or self.model.residuals(draws, effect)
                 uniforms.append(residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used])
-                if kept is not None:
-                    kept.append(Residuals(residuals.uniform, residuals.level, used=residuals.used))
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows)) if rows else np.zeros(1)
         if not uniforms:
             return Evidence(statistics, 0.0, 0.0, len(self.blocks[0].pairs))
@@ -165,7 +179,7 @@ class Assessor:
 
     def read(self, effect: float, alpha: float) -> Reading:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
-        evidence = self.evidence(effect)
+        evidence = self.evidence(effect, with_ks=bool(self.ks_share))
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
         parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
         if self.ks_share:
@@ -177,8 +191,7 @@ class Assessor:
         return Reading(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
 
     def check(self, effect: float, *, rounded: bool, shape: float) -> Check:
-        kept: list[Residuals] = []
-        evidence = self.evidence(effect, kept)
+        evidence = self.evidence(effect, with_ks=True)
         components = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
         if self.battery:
             logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
@@ -190,11 +203,15 @@ class Assessor:
             "conditional" if self.battery else "ks",
             not rounded and (self.model.battery or Projection).exact,
             FrozenDict(components),
-            frozen(_join([part.uniform for part in kept])),
-            frozen(_join([np.broadcast_to(part.level, part.uniform.shape) for part in kept])),
             shape,
-            kept[0].used,
+            partial(_pooled_residuals, self.model, self._draw, effect),
         )
+
+
+def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect: float) -> Residuals:
+    parts = [model.residuals(draws, effect) for draws in draw()]
+    levels = [np.broadcast_to(part.level, part.uniform.shape) for part in parts]
+    return Residuals(frozen(_join([part.uniform for part in parts])), frozen(_join(levels)), used=parts[0].used)
 
 
 def _join(blocks: Sequence[Array]) -> Array:

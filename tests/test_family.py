@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import adequacy as aq
 from adequacy import family
 from adequacy.family.surface import Surface
-from adequacy.models import BUILT_IN
+from adequacy.models import BUILT_IN, boxcox
 from tests.oracles import grid_loglik
 from tests.scenarios import LEVELS, STANDARD, allowance, dependent_censoring, family_pairs, rounded, standard
 
@@ -38,13 +38,18 @@ def test_the_loglik_against_a_fixed_fine_grid(model, n, censoring):
     assert grid_loglik(pairs, model, fit.effect + fit.se / 2, grid) < fit.loglik
 
 
-def test_the_fitted_pair_effects_give_the_reported_loglik():
-    pairs = standard("additive", 800, 0)
+@pytest.mark.parametrize("n", [30, 500])
+def test_the_fitted_pair_effects_give_the_reported_loglik_and_certificate(n):
+    pairs = standard("additive", n, 0)
     fit = aq.fit_family(pairs)
     a, b = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
     density = a * b * np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b)) @ fit.pair_effects.weights
     assert np.log(density).sum() == pytest.approx(fit.loglik)
     assert_allclose((a**fit.lam - b**fit.lam) / fit.lam, 2 * fit.theta, rtol=1e-6)
+    # The certificate: no other atom, anywhere on a fine grid, has a larger directional derivative.
+    a, b = np.exp(boxcox.log_rates(np.arange(-12, 8, 0.004), fit.lam, fit.theta))
+    kernel = a * b * np.exp(-np.outer(pairs.treated, a) - np.outer(pairs.control, b))
+    assert (1 / density @ kernel).max() - n < fit.gap + 1e-3
     assert fit.converged
 
 
@@ -60,12 +65,13 @@ def test_rounded_times_enter_as_their_cells_probabilities():
 def test_lambda_is_recovered(lam):
     rng = np.random.default_rng(0)
     fits = [aq.fit_family(family_pairs(lam, 0.55, LEVELS[g](4000, rng), rng)) for g in ["lognormal", "two-point"] * 4]
+    assert all(fit.converged for fit in fits)
     assert np.median([fit.lam for fit in fits]) == pytest.approx(lam, abs=0.1)
 
 
 def test_the_profile_likelihood_is_biased_and_says_so():
-    fit = aq.fit_family(standard("additive", 1000, 0), likelihood="profile")
-    assert fit.lam > 1.5
+    fit = aq.fit_family(standard("mean-additive", 1000, 0), likelihood="profile")
+    assert fit.lam_interval[1] < -1
     assert "biased" in fit.summary()
 
 

@@ -232,5 +232,5 @@ def _model_set(plan: Plan, model: Model, level: float) -> ModelSet:
         return ModelSet(model, (), None, level, obstacle=obstacle)
     route = plan.route(model)
     found = route.invert(1 - level)
-    best = route.check(found.effect, found.shape)
+    best = route.check(found.effect, found)
     return ModelSet(model, found.intervals, best, level, found.shape_interval, None, (route, found.axis))

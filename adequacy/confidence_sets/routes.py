@@ -1,7 +1,7 @@
 """The ways of testing one model at any effect: by residuals or by likelihood ratios. The set inverts them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Protocol
@@ -33,13 +33,14 @@ class Found:
     axis: search.Axis
     shape: float = 1.0
     shape_interval: Interval | None = None
+    rounding: str = "nearest"
 
 
 class Route(Protocol):
     def invert(self, alpha: float) -> Found: ...
 
-    def check(self, effect: float, shape: float | None = None) -> Check:
-        """The check at this effect; `shape` is the best free shape there, if it is already known."""
+    def check(self, effect: float, best: Found | None = None) -> Check:
+        """The check at this effect; `best` gives the shape and way of rounding there, if the search found them."""
 
     def pvalues(self, effects: Array) -> Array: ...
 
@@ -50,16 +51,17 @@ class Residual:
     def __init__(self, sample: Sample, model: Model, shape: float, *, ks_only: bool) -> None:
         self.sample, self.model, self.shape, self.ks_only = sample, model, shape, ks_only
 
-    def assessors(self) -> Iterator[Assessor]:
-        """One for each way of rounding. They are large, so they are built on demand."""
+    def _draws(self, convention: str) -> list[Draws]:
         sample = self.sample
-        for convention in sample.roundings:
-            copies = sample.kind.copies(sample.noise, convention, self.model.needs_noise)
-            blocks = [Draws(v if self.shape == 1 else v**self.shape, sample.noise, rows) for v, rows in copies]
-            yield Assessor(self.model, blocks, ks_only=self.ks_only)
+        copies = sample.kind.copies(sample.noise, convention, self.model.needs_noise)
+        return [Draws(v if self.shape == 1 else v**self.shape, sample.noise, rows) for v, rows in copies]
+
+    def _assessor(self, convention: str) -> Assessor:
+        """Its draws are large, so it is built on demand and not kept."""
+        return Assessor(self.model, partial(self._draws, convention), ks_only=self.ks_only)
 
     def invert(self, alpha: float) -> Found:
-        parts = [self._invert(assessor, alpha) for assessor in self.assessors()]
+        parts = [replace(self._invert(self._assessor(way), alpha), rounding=way) for way in self.sample.roundings]
         return replace(min(parts, key=lambda part: part.surprise), intervals=_union(parts))
 
     def _invert(self, assessor: Assessor, alpha: float) -> Found:
@@ -79,17 +81,14 @@ class Residual:
         intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in ends)
         return Found(intervals, axis.effect(land.best), land.surprise(land.best), axis, self.shape)
 
-    def check(self, effect: float, shape: float | None = None) -> Check:
-        best = None
-        for assessor in self.assessors():
-            check = assessor.check(effect, rounded=self.sample.rounded, shape=self.shape)
-            best = check if best is None or check.pvalue > best.pvalue else best
-        assert best is not None
-        return best
+    def check(self, effect: float, best: Found | None = None) -> Check:
+        ways = [best.rounding] if best else self.sample.roundings
+        checks = (self._assessor(way).check(effect, rounded=self.sample.rounded, shape=self.shape) for way in ways)
+        return max(checks, key=lambda check: check.pvalue)
 
     def surprises(self, effects: Array) -> Array:
-        rows = [[max(assessor.read(e, 0.05).parts) for e in effects] for assessor in self.assessors()]
-        return np.min(rows, axis=0)
+        assessors = map(self._assessor, self.sample.roundings)
+        return np.min([[max(assessor.read(e, 0.05).parts) for e in effects] for assessor in assessors], axis=0)
 
     def pvalues(self, effects: Array) -> Array:
         return np.exp(-np.maximum(self.surprises(effects), 0))
@@ -136,8 +135,8 @@ class AnyShape:
         best = search.lowest(surprise, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3)
         return best, surprise(best)
 
-    def check(self, effect: float, shape: float | None = None) -> Check:
-        return self._at(math.log(shape) if shape else self._best_shape(effect)[0]).check(effect)
+    def check(self, effect: float, best: Found | None = None) -> Check:
+        return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
 
     def pvalues(self, effects: Array) -> Array:
         return np.exp([-max(self._best_shape(effect)[1], 0) for effect in effects])
@@ -201,11 +200,11 @@ class Likelihood:
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
         return Found(intervals, effect(ratios.estimate), -math.log(pvalue), axis, ratios.best.shape, shapes)
 
-    def check(self, effect: float, shape: float | None = None) -> Check:
+    def check(self, effect: float, best: Found | None = None) -> Check:
         ratios = self.ratios
         fit = ratios.at(self.model.theta(effect))
-        blocks = resampling.completed(self.sample.surface, fit, self.sample.noise)
-        described = Assessor(self.model, blocks, ks_only=True).check(effect, rounded=True, shape=fit.shape)
+        draw = partial(resampling.completed, self.sample.surface, fit, self.sample.noise)
+        described = Assessor(self.model, draw, ks_only=True).check(effect, rounded=True, shape=fit.shape)
         components = self._components(max(2 * (ratios.best.loglik - fit.loglik), 0))
         components["ks"] = replace(described.components["ks"], share=0.0)
         return replace(described, method="likelihood", components=FrozenDict(components))

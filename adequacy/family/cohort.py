@@ -87,6 +87,12 @@ class Cohort:
         )
 
     @cached_property
+    def wide(self) -> list[tuple[Array | slice, Array]]:
+        """For each arm, the columns with a wide cell and their cells. Where most have one, all is faster."""
+        columns: list[Array | slice] = [slice(None) if np.mean(c > 0) > 0.25 else np.flatnonzero(c) for c in self.cell]
+        return [(chosen, cell[chosen]) for chosen, cell in zip(columns, self.cell, strict=True)]
+
+    @cached_property
     def n(self) -> float:
         return float(self.weight.sum())
 
@@ -117,8 +123,8 @@ class Design:
             table = np.zeros((*rates.shape, self._widths.size + 1))
             mass = rates[..., None] * self._widths + 1e-300
             table[..., 1:] = np.log(-np.expm1(-mass) / mass)
-            for arm in (0, 1):
-                kernel += table[arm][:, self.cohort.cell[arm]]
+            for arm, (columns, cells) in enumerate(self.cohort.wide):
+                kernel[:, columns] += table[arm].take(cells, axis=1)
         return kernel
 
     @cached_property

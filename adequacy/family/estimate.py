@@ -131,7 +131,7 @@ def fit_family(
 
 
 def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
-    best = surface.polish(surface.overall)
+    best = surface.polish(surface.overall, certify=True)
     order = np.argsort(best.anchors)
     rates = np.exp(best.log_rates[:, order]) * surface.raw_factor(1, best.shape)
     return FamilyFit(

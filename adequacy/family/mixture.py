@@ -19,6 +19,9 @@ _MOST_TO_SLIDE = 60
 # Below this log-likelihood for one pair, float error swamps the kernel, and the point is hopeless anyway.
 _HOPELESS = -1e10
 _SAME_ATOM = 0.1
+_FINE = 0.002
+# In units of log-likelihood.
+TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +81,24 @@ class _Problem:
         classes, index = np.divmod(np.flatnonzero(weights), grid.size)
         return grid[index], classes, weights[weights > 0]
 
-    def peaks(self, density: Array) -> tuple[Array, Array, float]:
-        """The anchors and classes at which the gradient has a positive local maximum, and the highest."""
-        slope = (self.cohort.classes * (self.cohort.weight / density)) @ self.grid_kernel.T - self.cohort.n
+    def peaks(self, density: Array, *, sharpen: bool) -> tuple[Array, Array, float]:
+        """The anchors and classes at which the gradient has a positive local maximum, and the highest.
+
+        Peaks are interpolated from the grid. That is enough to steer by, but a certificate needs `sharpen`.
+        """
+        ratio = self.cohort.weight / density
+        slope = (self.cohort.classes * ratio) @ self.grid_kernel.T - self.cohort.n
         padded = np.concatenate([slope[:, 1:2], slope, slope[:, -2:-1]], axis=1)
-        rise, fall = slope - padded[:, :-2], slope - padded[:, 2:]
-        where = np.nonzero((rise > 0) & (fall >= 0))
-        rise, fall = rise[where], fall[where]
-        shift = (rise - fall) / (rise + fall) / 2
-        height = slope[where] + shift * (rise - fall) / 4
-        anchors = np.interp(where[1] + shift, np.arange(slope.shape[1]), self.design.grid)
+        classes, index = np.nonzero((slope > padded[:, :-2]) & (slope >= padded[:, 2:]))
+        shift, height = _vertex(*(padded[classes, index + k] for k in range(3)))
+        anchors = np.interp(index + shift, np.arange(slope.shape[1]), self.design.grid)
+        if sharpen:
+            shift, height = _vertex(
+                *(self.kernel(anchors + k * _FINE, classes) @ ratio - self.cohort.n for k in (-1, 0, 1))
+            )
+            anchors += shift * _FINE
         keep = height > 0
-        return anchors[keep], where[0][keep], float(height.max(initial=0))
+        return anchors[keep], classes[keep], float(height.max(initial=0))
 
     def newton(self, kernel: Array, weights: Array, density: Array) -> Array:
         """The weights that maximise a quadratic approximation, pulled back if any density would collapse."""
@@ -107,8 +116,15 @@ class _Problem:
         return proposal if drop <= 0.85 else weights + (proposal - weights) * (0.85 / drop)
 
 
-def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolerance: float) -> Mixture:
-    """The best distribution of pair effects, to within about `tolerance` in log-likelihood."""
+def _vertex(before: Array, here: Array, after: Array) -> tuple[Array, Array]:
+    """The place, in steps, and the height of the top of a parabola through three points."""
+    bend = np.maximum(2 * here - before - after, np.abs(after - before) / 4 + 1e-300)
+    shift = (after - before) / bend / 2
+    return shift, here + shift * (after - before) / 4
+
+
+def solve(design: Design, lam: float, theta: float, near: Mixture | None, *, certify: bool = False) -> Mixture:
+    """The best distribution of pair effects. It stops when gains are negligible, or if `certify`, proved so."""
     problem, cohort = _Problem(design, lam, theta), design.cohort
     anchors, classes, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
     kernel = problem.kernel(anchors, classes)
@@ -123,9 +139,9 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolera
     nudge = min(0.06, 2 / np.sqrt(cohort.n))
     gain = np.inf
     for rounds in range(_MOST_ROUNDS):
-        added, added_classes, gap = problem.peaks(density)
-        stalled = gain < tolerance * (1 if gap < 1000 * tolerance else 1e-3)
-        if gap < tolerance or stalled or problem.offset.min() < _HOPELESS:
+        added, added_classes, gap = problem.peaks(density, sharpen=certify)
+        stalled = not certify and gain < TOLERANCE * (1 if gap < 1 else 1e-3)
+        if gap < TOLERANCE * (5 if certify else 1) or stalled or problem.offset.min() < _HOPELESS:
             break
         if rounds % 3 == 0 and anchors.size <= _MOST_TO_SLIDE:  # near copies let the atoms slide
             added = np.concatenate([added, anchors - nudge, anchors + nudge])
@@ -136,7 +152,7 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolera
         proposal = problem.newton(kernel, weights, density)
         for _ in range(12):
             trial = proposal / proposal.sum() @ kernel
-            if (gain := float(cohort.weight @ np.log(trial)) - loglik) >= 0:
+            if (gain := float(cohort.weight @ np.log(trial)) - loglik) >= -1e-13 * cohort.n:
                 weights, density, loglik = proposal / proposal.sum(), trial, loglik + gain
                 break
             proposal = (weights + proposal) / 2
@@ -148,7 +164,8 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, tolera
 
 def posterior(design: Design, mixture: Mixture) -> tuple[Array, Array]:
     """Each column's log-likelihood, and its posterior over the atoms, shape (atoms, columns)."""
-    joint = design.log_kernel(mixture.log_rates) + np.log(mixture.weights)[:, None]
+    joint = design.log_kernel(mixture.log_rates)
+    joint += np.log(mixture.weights)[:, None]
     if len(design.cohort.classes) > 1:
         joint += np.log(design.cohort.classes + 1e-300)[mixture.classes]
     top = joint.max(axis=0)

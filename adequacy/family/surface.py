@@ -10,7 +10,7 @@ from scipy import optimize
 
 from adequacy.family.cohort import Cohort, Design
 from adequacy.family.follow_up import FollowUp
-from adequacy.family.mixture import Mixture, posterior, solve
+from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
 from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
 from adequacy.numerics import search
@@ -20,7 +20,6 @@ from adequacy.results import Array
 LAM_RANGE = (-2.0, 2.0)
 SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
-_TOLERANCE = 1e-3
 # How much log-likelihood another way of rounding must gain over "nearest" to be believed.
 _ROUNDING_MARGIN = 2.0
 
@@ -66,7 +65,7 @@ class Surface:
 
     def at(self, point: Point, near: Mixture | None) -> Mixture:
         lam, theta, shape = point
-        return solve(self.design(shape), lam, theta, near, _TOLERANCE)
+        return solve(self.design(shape), lam, theta, near)
 
     def raw_factor(self, lam: float, shape: float) -> float:
         """What θ is multiplied by to put it in the data's own units."""
@@ -150,7 +149,7 @@ class Surface:
             start,
             information,
             bounds,
-            _TOLERANCE,
+            TOLERANCE,
         )
         return best
 
@@ -220,7 +219,7 @@ class Surface:
         heights = np.array([fit.loglik for fit in fits])
         padded = np.r_[-np.inf, heights, -np.inf]
         modes = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1))
-        if np.ptp(heights) > 10 * _TOLERANCE:
+        if np.ptp(heights) > 10 * TOLERANCE:
             fits += [self.maximise(fits[i], lam=True, shape=self.free) for i in modes[np.argsort(-heights[modes])][:2]]
         return sorted(fits, key=lambda fit: fit.loglik)
 
@@ -235,10 +234,10 @@ class Surface:
     def overall(self) -> Mixture:
         return self.scan[-1]
 
-    def polish(self, fit: Mixture) -> Mixture:
+    def polish(self, fit: Mixture, *, certify: bool = False) -> Mixture:
         """The same fit on a finer grid, with the log-likelihood of the unmerged pairs."""
         fine = self._fine if self.cohort is not self.full else self.full
-        fit = solve(Design(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, 1e-5)
+        fit = solve(Design(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, certify=certify)
         return replace(fit, loglik=float(posterior(Design(self.full, fit.shape), fit)[0].sum()))
 
     @cached_property

@@ -18,7 +18,7 @@ def distances(uniform: Array) -> tuple[float, float]:
         return sorted_distances(np.sort(values))
     # Counting into bins shows where the extremes can lie, and only those bins are sorted.
     bins = 1 << int(0.75 * math.log2(total))
-    index = (values * bins).astype(np.intp)
+    index = np.multiply(values, bins, out=np.empty(total, np.intp), casting="unsafe")
     counts = np.bincount(index, minlength=bins + 1)
     through = np.cumsum(counts)
     end = through / total - np.arange(1, bins + 2) / bins

@@ -14,6 +14,9 @@ from adequacy.results import Array, Interval
 
 Function = Callable[[float], float]
 
+# Well before this surprise, a p-value is too small for a float.
+_UNDERFLOW = 1000
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -124,6 +127,8 @@ class Landscape:
         self.surprise(axis.start + math.copysign(1.5 * axis.step, axis.start))
         least = axis.step / 2
         for _ in range(100):
+            if self._hopeless():
+                return
             if (position := self._fill()) is None:
                 if (position := self._extend(least)) is None:
                     break
@@ -141,6 +146,11 @@ class Landscape:
     @property
     def best(self) -> float:
         return min(self._seen, key=self.surprise)
+
+    def _hopeless(self) -> bool:
+        """Whether the model fails beyond any doubt everywhere so far, and somewhere the effect is about right."""
+        floor = self.surprise(self.best)
+        return floor > _UNDERFLOW and any(50 * reading.guide**2 < floor for reading in self._seen.values())
 
     def _reach(self) -> float:
         """Beyond this value of the guide, nothing is accepted or beats the best so far."""
@@ -180,8 +190,7 @@ class Landscape:
         floor = min(values)
         for i in range(1, len(nodes) - 1):
             before, here, after = values[i - 1 : i + 2]
-            # The p-value is capped at 1, and underflows long before a surprise of 1000.
-            if (here == floor and 0 < here < 1000) or self.bar < here <= min(before, after, self.bar + 1):
+            if (here == floor and 0 < here < _UNDERFLOW) or self.bar < here <= min(before, after, self.bar + 1):
                 lowest(self.surprise, nodes[i - 1 : i + 2], 2e-3)
             if min(before, here, after) < self.bar:
                 self._find_holes(nodes[i - 1 : i + 2])

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
@@ -15,6 +16,7 @@ from adequacy.results import Array
 _MISSING = r"(?i:na|n/a|#n/a|nan|null|<na>|\.|)"
 _IS_MISSING = re.compile(_MISSING).fullmatch
 _SPACERS = " '’\u00a0\u202f\u2009"
+_PLAIN = str.maketrans("", "", "0123456789.eE+-\n")
 EVENT_CODES = {"1": True, "0": False, "true": True, "false": False, "yes": True, "no": False}
 
 
@@ -136,6 +138,9 @@ def read_numbers(column: Column, decimal: str | None, delimiter: str = ",") -> A
 def _parse(column: Column, decimal: str | None, delimiter: str) -> Sequence[float]:
     text = "\n".join([cell.strip().replace("\n", "?") for cell in _plain(column.cells)])
     mark = decimal or _decimal_mark(column, text, delimiter)
+    if mark == "." and not text.translate(_PLAIN):
+        with suppress(ValueError):  # an empty or malformed cell takes the careful route below
+            return list(map(float, text.split("\n")))
     if bad := _UNREADABLE[mark].search(text):
         raise column.refuse(
             text.count("\n", 0, bad.start()),
@@ -152,7 +157,7 @@ def _decimal_mark(column: Column, text: str, delimiter: str) -> str:
     """The only mark that reads every cell; a refusal where both do, with different results."""
     # Points may group thousands where commas are free to mark decimals: 1.234 beside 987.
     doubt = delimiter == ";" or (delimiter != "," and re.search(r"(?m)^[0-9]{1,3}$", text))
-    marked = re.search(r"[0-9]?,[0-9]", text) or (doubt and re.search(r"[0-9]\.[0-9]", text))
+    marked = re.search(r",[0-9]", text) or (doubt and re.search(r"[0-9]\.[0-9]", text))
     if not marked:
         return "."
     faults = {mark: pattern.search(text) for mark, pattern in _UNREADABLE.items()}

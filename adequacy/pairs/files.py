@@ -168,7 +168,7 @@ def _table(rows: Rows, wanted: Sequence[str], delimiter: str) -> Table:
 def _filled(rows: Iterable[tuple[int, Sequence[Any]]], width: int) -> Rows:
     """Rows that are not blank, at the header's width."""
     for number, row in rows:
-        if not (row and as_text(row[0])) and not any(map(as_text, row)):
+        if not (row and str(row[0]).strip()) and not any(map(as_text, row)):
             continue
         if len(row) != width:
             if any(map(as_text, row[width:])):
