@@ -36,12 +36,12 @@ def rounded(model, n, rng, *, zeros, rounding):
     return aq.Pairs(*{"nearest": np.rint, "down": np.floor, "up": np.ceil}[rounding](times / step) * step)
 
 
-def dependent_censoring(model, n, rng, *, correlation):
-    """Half the times censored, by a lognormal follow-up whose log is correlated with the log pair effect."""
+def dependent_censoring(model, n, rng, *, correlation, censoring=0.5):
+    """Censored by a lognormal follow-up whose log is correlated with the log pair effect."""
     level, other = rng.normal(size=(2, n))
     times = standard(model, n, rng, spread=0, level=np.exp(level)).outcomes
     follow_up = np.exp(correlation * level + (1 - correlation**2) ** 0.5 * other)
-    follow_up *= np.median(times / follow_up)
+    follow_up *= np.quantile(times / follow_up, 1 - censoring)
     seen = times <= follow_up
     return aq.Pairs(*np.minimum(times, follow_up), treated_event=seen[0], control_event=seen[1])
 

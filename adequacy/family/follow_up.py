@@ -27,14 +27,19 @@ class FollowUp:
 
         return stats.ecdf(stats.CensoredData.right_censored(self._times, ~self._seen)).cdf
 
-    def classes(self, count: int) -> Array:
-        """For equally likely classes of common follow-up, each pair's relative likelihood under each.
+    @property
+    def ranks(self) -> tuple[Array, Array]:
+        """The least and greatest quantile at which each pair's common follow-up could lie.
 
-        A pair with two events could be in any class that reaches beyond its later time.
+        For a pair with two events, it is anywhere beyond the later one.
         """
         cumulative = np.r_[0, self._cdf.probabilities]
         index = np.searchsorted(self._cdf.quantiles, self._times)
-        low, high = cumulative[index], np.where(self._seen, cumulative[index + 1], 1)
+        return cumulative[index], np.where(self._seen, cumulative[index + 1], 1)
+
+    def classes(self, count: int) -> Array:
+        """For equally likely classes of common follow-up, each pair's relative likelihood under each."""
+        low, high = self.ranks
         edges = np.linspace(0, 1, count + 1)[:, None]
         return count * np.diff(np.clip((edges - low) / (high - low), 0, 1), axis=0)
 

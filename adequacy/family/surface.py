@@ -22,6 +22,8 @@ SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
 # How much log-likelihood another way of rounding must gain over "nearest" to be believed.
 _ROUNDING_MARGIN = 2.0
+# The z beyond which the pair effects are taken to depend on follow-up.
+_DEPENDENCE = 2.5
 
 Point = tuple[float, float, float]
 
@@ -48,17 +50,24 @@ class Surface:
         """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
         chosen, *others = (cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs))
         if others:
-            rival = max(others, key=lambda surface: surface._pilot)
-            chosen = rival if rival._pilot > chosen._pilot + _ROUNDING_MARGIN else chosen
-        count = min(round(len(pairs) ** (1 / 3) / 1.5), 12)
-        if count > 1 and pairs.censored and FollowUp(pairs).common:
-            rival = cls(pairs, shape, chosen.convention, count)
-            chosen = rival if rival._pilot > chosen._pilot + 2 * count else chosen
+            rival = max(others, key=lambda surface: surface._pilot.loglik)
+            chosen = rival if rival._pilot.loglik > chosen._pilot.loglik + _ROUNDING_MARGIN else chosen
+        if pairs.censored and FollowUp(pairs).common and (z := chosen._dependence()) > _DEPENDENCE:
+            # What dependence is left within K classes falls as 1/K², while each class overfits a little.
+            return cls(pairs, shape, chosen.convention, min(round(1.3 * math.sqrt(z)), 12))
         return chosen
 
     @cached_property
-    def _pilot(self) -> float:
-        return max(self.best(lam).loglik for lam in (-1.0, 0.0, 1.0))
+    def _pilot(self) -> Mixture:
+        return max((self.best(lam) for lam in (-1.0, 0.0, 1.0)), key=lambda fit: fit.loglik)
+
+    def _dependence(self) -> float:
+        """The size of a score test's z for a trend of the pair effects with follow-up, both as ranks."""
+        fit = self._pilot
+        rank = (fit.anchors[:, None] > fit.anchors) @ fit.weights + fit.weights / 2
+        effect = (rank - rank @ fit.weights) @ posterior(Design(self.full, fit.shape), fit)[1]
+        scores = effect * (np.mean(FollowUp(self.pairs).ranks, axis=0) - 0.5)
+        return abs(float(scores.sum())) / (float(np.linalg.norm(scores)) + 1e-6)
 
     def design(self, shape: float) -> Design:
         return self._design if shape == self._design.shape else Design(self.cohort, shape)

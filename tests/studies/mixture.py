@@ -97,7 +97,7 @@ def coverage():
 def _free(model, n, censoring, shape, rng):
     pairs = standard(model, n, rng, censoring=censoring, shape=shape)
     plan = make_plan(pairs, None, shape="free")
-    fit = fit_sample(plan.sample, aq.models.BUILT_IN[model], None, 0.95) if rng.random() < 0.25 else None
+    fit = fit_sample(plan.sample, aq.models.BUILT_IN[model], None, 0.95) if rng.random() < 0.15 else None
     return (
         _covers(plan, model),
         _power(plan, model) if rng.random() < 0.05 else np.nan,
@@ -111,7 +111,7 @@ def free_shape():
 
     Per cent coverage of the 95% set with `shape="free"`, over 200 samples for each model at each of the shapes
     0.7 and 2 (simulation error 1.0 by model, 0.8 by shape). Uncensored samples take the conditional method. The
-    last three columns pool the models, on a random quarter of the samples (a twentieth for power).
+    last three columns pool the models, on a random 15% of the samples (5% for power), so they are rougher.
     """
     for n, censoring in product(SIZES, CENSORING):
         found = np.array([[runs(_free, 200, model, n, censoring, k) for k in (0.7, 2)] for model in STANDARD])
@@ -169,8 +169,8 @@ def rounding():
         }
 
 
-def _dependent(model, n, correlation, rng):
-    pairs = dependent_censoring(model, n, rng, correlation=correlation)
+def _dependent(model, n, correlation, censoring, rng):
+    pairs = dependent_censoring(model, n, rng, correlation=correlation, censoring=censoring)
     default, plain = make_plan(pairs, None), make_plan(pairs, None)
     classed = default.sample.surface.classes > 1
     plain.sample.surface = Surface(pairs, 1.0, "nearest") if classed else default.sample.surface
@@ -180,14 +180,14 @@ def _dependent(model, n, correlation, rng):
 def follow_up():
     """Censoring that depends on the pair effect.
 
-    Per cent of samples in which the true model and effect are rejected at the 5% level, with half the times
-    censored by a follow-up whose log has the stated correlation with the log pair effect. 150 samples for each
-    model, pooled (simulation error 1.0).
+    Per cent of samples in which the true model and effect are rejected at the 5% level, when the log of follow-up
+    has the stated correlation with the log pair effect. 120 samples for each model, pooled (simulation error 1.1).
     """
-    for n, correlation in product((200, 1000), (-0.8, -0.4, 0, 0.4, 0.8)):
-        found = np.concatenate([runs(_dependent, 150, model, n, correlation) for model in STANDARD])
+    for (n, censoring), correlation in product(((200, 0.5), (1000, 0.5), (1000, 0.7)), (-0.8, -0.4, 0.4, 0.8)):
+        found = np.concatenate([runs(_dependent, 120, model, n, correlation, censoring) for model in STANDARD])
         columns = zip(("default", "with one class only", "samples given classes"), found.T, strict=True)
-        yield {"pairs": f"{n:,}", "correlation": correlation} | {name: percent(x) for name, x in columns}
+        setting = {"pairs": f"{n:,}", "censored": f"{censoring:.0%}", "correlation": correlation}
+        yield setting | {name: percent(x) for name, x in columns}
 
 
 def _bootstrapped(model, rng):
