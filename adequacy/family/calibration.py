@@ -39,13 +39,8 @@ class Inflated:
         classed = surface.classes > 1
         fit = 1.2 + 0.15 * (1 - events / (2 * n)) + 15 * free / events + 0.45 * classed
         effect = 1.1 + (5 + 12 * free) / n
-        return cls(
-            fit,
-            fit * (1.4 if classed else 1.4 / 1.2),
-            effect,
-            1.8 * n**-0.25 + 0.3 * classed,
-            1.1 + 2 / events,
-        )
+        shape_mean, shape_sd = 1.8 * n**-0.25 + 0.15 * classed, 1.1 + 2 / events + 0.2 * classed
+        return cls(fit, fit * (1.4 if classed else 1.4 / 1.2), effect, shape_mean, shape_sd)
 
     def fit_pvalue(self, statistic: float) -> float:
         return math.exp(-statistic / self.fit / 2)
