@@ -116,8 +116,11 @@ def test_coarse_rounding_is_recognised_at_large_n(rounding):
     assert result.to_dict()["roundings"] == [rounding]
     assert result.models == ("additive",)
     assert ("additive", 1) in result
+    named = aq.confidence_set(result.pairs, method="conditional", models="additive", confidence_level=0.999)
+    assert ("additive", 1) in named
+    assert ("additive", 1.2) not in named
     with pytest.raises(aq.InputError, match="too coarse"):
-        aq.confidence_set(result.pairs, method="conditional")
+        aq.confidence_set(result.pairs, method="conditional", shape="free")
 
 
 def test_follow_up_classes_are_used_only_when_needed():

@@ -43,7 +43,13 @@ def test_a_dask_cluster_gives_the_same_results():
         return aq.power("additive", **SMALL).to_dict(), bootstrap.to_dict()
 
     cluster = Client(
-        processes=False, n_workers=2, threads_per_worker=1, dashboard_address=None, silence_logs=logging.ERROR
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        n_workers=2,
+        threads_per_worker=1,
+        dashboard_address=None,
+        silence_logs=logging.ERROR,
     )
     with cluster, joblib.parallel_config(backend="dask", n_jobs=-1):
         distributed = run()

@@ -133,6 +133,9 @@ class Plan:
             return routes.Likelihood(sample, model, self.n_resamples, self.n_jobs)
         if sample.shape == "free":
             return routes.AnyShape(sample, model, ks_only=ks_only)
+        if sample.coarse:
+            assert isinstance(model, FamilyModel)
+            return routes.Completed(sample, model, sample.shape, ks_only=ks_only)
         return routes.Residual(sample, model, sample.shape, ks_only=ks_only)
 
 
@@ -151,25 +154,34 @@ def make_plan(
     outcome, chosen = choose_models(models, kind)
     require_choice(method, METHODS, "method")
     sample = Sample(pairs, outcome, outcome.validate(pairs, shape), as_seed(rng))
-    outside = [model.name for model in chosen if not isinstance(model, FamilyModel)]
-    barrier = "censored times have no exact residuals" if pairs.censored else None
-    if not barrier and outcome.is_coarse(pairs):
-        barrier = f"rounding to {pairs.resolution:.3g} is too coarse for draws within the cells at {len(pairs):,} pairs"
-    if method == "auto":
-        slow = shape == "free" and len(pairs) > _FREE_SHAPE_EXACT_UP_TO and not outside
-        method = "likelihood" if barrier or slow or n_resamples else "conditional"
-    elif barrier and method != "likelihood":
-        raise InputError(f"The method {method!r} cannot be used, because {barrier}. Use method='likelihood' or 'auto'.")
-    if method == "likelihood" and outside:
-        raise InputError(
-            f"The likelihood method covers only the Box-Cox family of models for times, not {outside[0]!r}."
-            + (f" No other method applies, because {barrier}." if barrier else "")
-        )
+    method = _settle(sample, chosen, method, bootstrap=n_resamples is not None)
     if n_resamples is not None:
         n_resamples = require_integer(n_resamples, "n_resamples", 19, 10**6)
         if method != "likelihood":
             raise InputError(f"n_resamples calibrates the likelihood method; {method!r} needs no resampling.")
     return Plan(sample, chosen, method, n_resamples, n_jobs)
+
+
+def _settle(sample: Sample, models: tuple[Model, ...], method: str, *, bootstrap: bool) -> str:
+    """The method to use, or a refusal that says why none, or not the one named, applies."""
+    pairs, free = sample.pairs, sample.shape == "free"
+    outside = [model.name for model in models if not isinstance(model, FamilyModel)]
+    barrier = None
+    if pairs.censored:
+        barrier = "censored times have no exact residuals"
+    elif sample.coarse and (outside or free):
+        barrier = f"rounding to {pairs.resolution:.3g} is too coarse for it at {len(pairs):,} pairs"
+    if method == "auto":
+        slow = free and len(pairs) > _FREE_SHAPE_EXACT_UP_TO and not outside
+        method = "likelihood" if pairs.censored or sample.coarse or slow or bootstrap else "conditional"
+    if method != "likelihood" and barrier:
+        raise InputError(f"The method {method!r} cannot be used, because {barrier}. Use method='likelihood' or 'auto'.")
+    if method == "likelihood" and outside:
+        raise InputError(
+            f"The likelihood method covers only the Box-Cox family of models for times, not {outside[0]!r}."
+            + (f" Nor can the conditional method be used, because {barrier}." if barrier else "")
+        )
+    return method
 
 
 def check(

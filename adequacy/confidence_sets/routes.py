@@ -66,18 +66,25 @@ class Residual:
 
     def _invert(self, assessor: Assessor, alpha: float) -> Found:
         pairs, model, blocks = self.sample.pairs, self.model, assessor.blocks
-        axis = search.Axis.around(*model.guess(blocks[0].treated[0], blocks[0].control[0]), is_ratio=model.is_ratio)
+        axis = self._axis(assessor)
         if self.ks_only and all(lines := [model.logit_line(draws) for draws in blocks]):
             offsets, slopes = zip(*filter(None, lines), strict=True)
             shifts = kolmogorov.shift_interval(np.concatenate(offsets), kolmogorov.critical_distance(alpha, len(pairs)))
             low, high, best = (math.exp(shift / slopes[0]) for shift in shifts)
             surprise = max(assessor.read(best, alpha).parts)
             return Found(((low, high),) if low < high else (), best, surprise, axis, self.shape)
+        return self._search(assessor.read, axis, alpha)
 
+    def _axis(self, assessor: Assessor) -> search.Axis:
+        first = assessor.blocks[0]
+        return search.Axis.around(*self.model.guess(first.treated[0], first.control[0]), is_ratio=self.model.is_ratio)
+
+    def _search(self, read: Callable[[float, float], search.Reading], axis: search.Axis, alpha: float) -> Found:
         # Few pairs make a rugged landscape, and a cheap one.
-        nodes = 24 if len(pairs) < 12 else 12 if len(pairs) < 60 else 4
-        land = search.Landscape(lambda x: assessor.read(axis.effect(x), alpha), axis, -math.log(alpha), nodes)
-        ends = land.intervals(1e-4 if self.sample.rounded or model.needs_noise else 1e-7)
+        n = len(self.sample.pairs)
+        nodes = 24 if n < 12 else 12 if n < 60 else 4
+        land = search.Landscape(lambda x: read(axis.effect(x), alpha), axis, -math.log(alpha), nodes)
+        ends = land.intervals(1e-4 if self.sample.rounded or self.model.needs_noise else 1e-7)
         intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in ends)
         return Found(intervals, axis.effect(land.best), land.surprise(land.best), axis, self.shape)
 
@@ -92,6 +99,32 @@ class Residual:
 
     def pvalues(self, effects: Array) -> Array:
         return np.exp(-np.maximum(self.surprises(effects), 0))
+
+
+class Completed(Residual):
+    """The check by sufficiency for coarsely rounded times, where uniform draws within cells would be biased.
+
+    The times are drawn instead from the mixture fitted at the effect under test.
+    """
+
+    def __init__(self, sample: Sample, model: FamilyModel, shape: float, *, ks_only: bool) -> None:
+        super().__init__(sample, model, shape, ks_only=ks_only)
+        self._ratios = Ratios(sample.surface, model.lam)
+
+    def _at(self, effect: float) -> Assessor:
+        fit = self._ratios.at(self.model.theta(effect))
+        draw = partial(resampling.completed, self.sample.surface, fit, self.sample.noise)
+        return Assessor(self.model, draw, ks_only=self.ks_only)
+
+    def invert(self, alpha: float) -> Found:
+        axis = self._axis(self._at(self.model.effect(self._ratios.estimate)))
+        return self._search(lambda effect, alpha: self._at(effect).read(effect, alpha), axis, alpha)
+
+    def check(self, effect: float, best: Found | None = None) -> Check:
+        return self._at(effect).check(effect, rounded=True, shape=self.shape)
+
+    def surprises(self, effects: Array) -> Array:
+        return np.array([max(self._at(effect).read(effect, 0.05).parts) for effect in effects])
 
 
 class AnyShape:

@@ -22,5 +22,9 @@ class Sample:
         return self.kind.roundings(self.pairs)
 
     @cached_property
+    def coarse(self) -> bool:
+        return self.kind.is_coarse(self.pairs)
+
+    @cached_property
     def surface(self) -> Surface:
         return Surface.choose(self.pairs, self.shape)

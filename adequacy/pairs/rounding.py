@@ -56,7 +56,8 @@ def is_coarse(pairs: Pairs) -> bool:
         first.mean(axis=1).max() ** 2,
         (pairs.accounting.ties / len(pairs)) ** 2,
     ]
-    return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE_LIMIT)
+    # With very few pairs these shares are mostly chance, and the likelihood is poorly calibrated.
+    return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE_LIMIT * (1 if len(pairs) >= 20 else 3))
 
 
 def rounded(values: Array, resolution: float, rounding: str) -> Array:

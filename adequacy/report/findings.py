@@ -64,7 +64,7 @@ def roundings_used(found: ConfidenceSet) -> tuple[str, ...]:
     sample = found.sample
     if not sample.rounded:
         return ()
-    return (sample.surface.convention,) if found.method == "likelihood" else sample.roundings
+    return (sample.surface.convention,) if found.method == "likelihood" or sample.coarse else sample.roundings
 
 
 def resolution(found: ConfidenceSet) -> str:

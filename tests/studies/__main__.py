@@ -17,6 +17,7 @@ if __name__ == "__main__":
             mixture.free_shape,
             mixture.wrong_shape,
             mixture.rounding,
+            mixture.coarse_conditional,
             mixture.follow_up,
             exact.outcomes,
         ],

@@ -169,6 +169,24 @@ def rounding():
         }
 
 
+def _completed(model, n, rounding, rng):
+    plan = make_plan(rounded(model, n, rng, zeros=0.3, rounding=rounding), None, method="conditional")
+    return _covers(plan, model), _power(plan, model) if rng.random() < 0.1 else np.nan
+
+
+def coarse_conditional():
+    """The conditional method on coarsely rounded times.
+
+    As above with 30% in the lowest cell, but with `method="conditional"` named. 30 samples for each model and way,
+    pooled (simulation error 1.0); power is on a random tenth of them.
+    """
+    for n in (200, 5000):
+        found = np.concatenate(
+            [runs(_completed, 30, m, n, way) for m, way in product(STANDARD, ("nearest", "down", "up"))]
+        )
+        yield {"pairs": f"{n:,}", "coverage": percent(found[:, 0]), "power": f"{100 * np.nanmean(found[:, 1]):.1f}"}
+
+
 def _dependent(model, n, correlation, censoring, rng):
     pairs = dependent_censoring(model, n, rng, correlation=correlation, censoring=censoring)
     default, plain = make_plan(pairs, None), make_plan(pairs, None)
