@@ -145,16 +145,20 @@ class Landscape:
 
     @property
     def best(self) -> float:
-        return min(self._seen, key=self.surprise)
+        # A component that ignores the effect makes a plateau, on which the guide decides.
+        return min(self._seen, key=lambda position: (self.surprise(position), abs(self._seen[position].guide)))
+
+    def _floor(self) -> float:
+        return min(max(reading.parts) for reading in self._seen.values())
 
     def _hopeless(self) -> bool:
         """Whether the model fails beyond any doubt everywhere so far, and somewhere the effect is about right."""
-        floor = self.surprise(self.best)
+        floor = self._floor()
         return floor > _UNDERFLOW and any(50 * reading.guide**2 < floor for reading in self._seen.values())
 
     def _reach(self) -> float:
         """Beyond this value of the guide, nothing is accepted or beats the best so far."""
-        return math.sqrt(2 * (max(self.bar, self.surprise(self.best)) + 1.25))
+        return math.sqrt(2 * (max(self.bar, self._floor()) + 1.25))
 
     def _fill(self) -> float | None:
         """A position within a gap that the guide crosses too quickly."""

@@ -3,6 +3,7 @@
 Plots with a panel for each model take `model=` for one panel, or a sequence of axes for several.
 """
 
+import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -355,7 +356,9 @@ def overview(result: Analysis, *, figure: Figure | None = None) -> Figure:
         (bland_altman if found.sample.kind.name == "measurements" else uniformity)(result, model=best, ax=grid[1, 0])
     residuals(result, ax=grid[0, 1:])
     pvalues(result, ax=grid[1, 1:])
-    figure.suptitle(printable(verdict(found)), fontsize=12, parse_math=False)
+    figure.suptitle(
+        textwrap.fill(printable(verdict(found)), int(10 * figure.get_figwidth())), fontsize=12, parse_math=False
+    )
     return figure
 
 
