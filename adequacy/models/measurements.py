@@ -17,6 +17,8 @@ from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
 _SHAPIRO_MOST = 5000
 # Where rounding makes up more of the differences' variance than this, their shape is the rounding's.
 _MOST_ROUNDING = 0.5
+# Beyond this many pairs a coordinate is normal to within 1e-5, and the normal law is far faster.
+_NORMAL_ABOVE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,11 +126,12 @@ class Normal(Model):
         found = draws.once(self.differences)
         deviation = (found.values - self.theta(effect)) / found.scale
         cosine = deviation / np.linalg.norm(deviation, axis=1, keepdims=True)
-        half = (len(draws.pairs) - 1) / 2
-        return Residuals(
-            special.betainc(half, half, np.clip((1 + cosine) / 2, 0, 1)),
-            self.level(draws.treated, draws.control),
-        )
+        n = len(draws.pairs)
+        if n > _NORMAL_ABOVE:
+            uniform = special.ndtr(cosine * math.sqrt(n))
+        else:
+            uniform = special.betainc((n - 1) / 2, (n - 1) / 2, np.clip((1 + cosine) / 2, 0, 1))
+        return Residuals(uniform, self.level(draws.treated, draws.control))
 
     def level(self, treated: Array, control: Array) -> Array:
         return (treated + control) / 2

@@ -89,7 +89,7 @@ def spread_out(ax: Axes, which: str, values: Array) -> None:
         getattr(ax, f"set_{which}scale")("log")
         if span < 100:
             axis.set_major_locator(ticker.MaxNLocator(5) if span < 5 else ticker.LogLocator(subs=(1, 2, 5)))
-            axis.set_minor_locator(ticker.NullLocator())
+    axis.set_minor_locator(ticker.NullLocator())  # minor ticks are most of a log axis's drawing time
     if span < 1e6:
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
 

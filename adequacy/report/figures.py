@@ -101,6 +101,10 @@ def draw(panels: list[Callable[..., Any]]) -> Figure:
 
 def encode(figure: Figure, extension: str) -> bytes:
     stream = io.BytesIO()
+    # Lay out once here: left to savefig, it would cost a whole extra rendering.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     figure.savefig(stream, format=extension, dpi=150)
     return stream.getvalue()
 

@@ -86,7 +86,7 @@ def peers():
 def library():
     """Through the library.
 
-    Medians over new data sets (one run where that takes over 1.5 s). A dash marks a size that is refused or that
+    Medians over new data sets (one run where that takes over 1 s). A dash marks a size that is refused or that
     makes no sense for the job.
     """
 
@@ -141,7 +141,7 @@ def commands():
         "analyse --kind counts": (lambda n: ["analyse", saved(n, make=counts), "--kind", "counts"], 4),
         "analyse --report": (lambda n: ["analyse", saved(n), "--report", report], 4),
         "precision": (lambda n: ["precision", saved(n, make=measurements)], 4),
-        "power, 100 samples": (lambda n: ["power", "additive", "--effect", 1, "--n", n, "--n-simulations", 100], 3),
+        "power, 100 samples": (lambda n: ["power", "additive", "--effect", 1, "--n", n, "--n-simulations", 100], 2),
     }
     for name, (arguments, count) in jobs.items():
         found = [command(*arguments(n)) for n in SIZES[:count]]

@@ -25,7 +25,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def seconds(call, make=lambda seed: seed, budget=1.5):
+def seconds(call, make=lambda seed: seed, budget=1):
     """The median time of `call(make(seed))` over new data sets, for as many as fit in the budget."""
     times = []
     while len(times) < 31 and sum(times) < budget:
@@ -39,7 +39,7 @@ def seconds(call, make=lambda seed: seed, budget=1.5):
 def command(*arguments, status=0, cap=0):
     """The median time in seconds and the peak memory in GB of the whole process."""
     found = []
-    while len(found) < 5 and sum(row[0] for row in found) < 3.5:
+    while len(found) < 5 and sum(row[0] for row in found) < 2:
         line = [sys.executable, "-c", _METER, str(cap), sys.executable, "-m", "adequacy", *map(str, arguments)]
         found.append([float(word) for word in subprocess.run(line, capture_output=True, check=True).stdout.split()])
         assert found[-1][2] == status, arguments
