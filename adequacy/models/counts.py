@@ -88,8 +88,9 @@ def _split(treated: Array, control: Array, odds: float, within: Array, used: Arr
     base = int(control.max()) + 1
     keys = treated.astype(np.int64) * base + control.astype(np.int64)
     # Counts repeat, and the binomial tails are the costly part.
-    if keys.max() < keys.size:
-        distinct, index = np.arange(keys.max() + 1), keys
+    if keys.max() < 8 * keys.size:
+        present = np.bincount(keys.ravel()) > 0
+        distinct, index = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
     else:
         distinct, index = np.unique(keys, return_inverse=True)
     first, second = np.divmod(distinct, base)

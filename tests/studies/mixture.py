@@ -55,7 +55,7 @@ def _error(model, rng):
     pairs = standard(model, 100_000, rng, spread=0, level=LEVELS["two-point"](100_000, rng))
     fit = aq.fit(pairs, model, likelihood="mixture")
     near = np.r_[np.arange(-0.3, 0.3, 0.02), np.arange(-0.049, 0.05, 0.002)]
-    anchors = np.r_[np.arange(-6, 6, 0.1), np.log(0.3) + near, np.log(3) + near]
+    anchors = np.r_[np.arange(-6, 11, 0.1), np.log(0.3) + near, np.log(3) + near]
     return grid_loglik(pairs, model, fit.effect, np.exp(anchors)) - fit.loglik
 
 
