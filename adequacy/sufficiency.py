@@ -12,6 +12,7 @@ from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.numerics import kolmogorov
+from adequacy.numerics.parallel import over_blocks
 from adequacy.numerics.search import Reading
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result, frozen
@@ -95,14 +96,14 @@ class Projection:
         if residuals.used is not None:
             z, level = z[:, residuals.used], level[:, residuals.used]
         first, second = model.directions(level)
-        length, before = np.vecdot(first, first) + 1e-300, np.vecdot(second, second)
-        second = second - (np.vecdot(first, second) / length)[:, None] * first
-        after = np.vecdot(second, second)
+        length, before = _dot(first, first) + 1e-300, _dot(second, second)
+        second = second - (_dot(first, second) / length)[:, None] * first
+        after = _dot(second, second)
         distinct = after > 1e-20 * before  # with all S equal there is one direction only
         found = np.empty((len(z), 4))
-        found[:, 0] = np.vecdot(z, first) / np.sqrt(length)
-        found[:, 1] = distinct * np.vecdot(z, second) / np.sqrt(after + 1e-300)
-        found[:, 2] = np.vecdot(z, z) - found[:, 0] ** 2 - found[:, 1] ** 2
+        found[:, 0] = _dot(z, first) / np.sqrt(length)
+        found[:, 1] = distinct * _dot(z, second) / np.sqrt(after + 1e-300)
+        found[:, 2] = _dot(z, z) - found[:, 0] ** 2 - found[:, 1] ** 2
         found[:, 3] = 1 + distinct
         return found, residuals
 
@@ -160,22 +161,23 @@ class Assessor:
 
     def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
         """Pool by averaging the statistics and taking all U together."""
-        rows, uniforms = [], []
-        for draws in self.blocks:
-            residuals = None
-            if self.battery:
-                found, residuals = self.battery.measure(self.model, draws, effect)
-                rows.append(found)
-            if with_ks:
-                residuals = residuals or self.model.residuals(draws, effect)
-                uniforms.append(residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used])
-        statistics = _join(rows).sum(axis=0) / sum(map(len, rows)) if rows else np.zeros(1)
-        if not uniforms:
-            return Evidence(statistics, 0.0, 0.0, len(self.blocks[0].pairs))
+        n = len(self.blocks[0].pairs)
+        rows, uniforms = zip(*over_blocks(partial(self._measure, effect, with_ks), self.blocks, n), strict=True)
+        statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
+        if not with_ks:
+            return Evidence(statistics, 0.0, 0.0, n)
         uniform = _join(uniforms)
+        del uniforms
         if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
             raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
         return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
+
+    def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array]:
+        found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
+        if not with_ks:
+            return found, np.empty(0)
+        residuals = residuals or self.model.residuals(draws, effect)
+        return found, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
 
     def read(self, effect: float, alpha: float) -> Reading:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
@@ -212,6 +214,11 @@ def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect:
     parts = [model.residuals(draws, effect) for draws in draw()]
     levels = [np.broadcast_to(part.level, part.uniform.shape) for part in parts]
     return Residuals(frozen(_join([part.uniform for part in parts])), frozen(_join(levels)), used=parts[0].used)
+
+
+def _dot(one: Array, other: Array) -> Array:
+    # Not by BLAS, whose idle threads spin and starve those of `over_blocks`.
+    return np.einsum("...i,...i->...", one, other)
 
 
 def _join(blocks: Sequence[Array]) -> Array:

@@ -1,5 +1,6 @@
 """The set agrees with the check that it inverts, and with the symmetries of the problem."""
 
+import gc
 import pickle
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import adequacy as aq
+from adequacy.models import Draws
+from adequacy.numerics import parallel
 from tests.scenarios import STANDARD, allowance, opposite, standard
 from tests.test_sufficiency import plain_residual
 
@@ -124,6 +127,28 @@ def test_a_free_shape_is_the_union_over_shapes(model):
     assert free.shape_interval[0] < 2 < free.shape_interval[1]
     for end in free.intervals[0]:
         assert aq.check(pairs, model, effect=end, shape="free").pvalue == pytest.approx(0.05, abs=0.005)
+
+
+def test_threads_change_nothing(monkeypatch):
+    pairs = aq.Pairs(*np.round(standard("mean-additive", 20_000, 3).outcomes, 3))
+    threaded = aq.confidence_set(pairs)
+    monkeypatch.setattr(parallel, "_THREADS_FROM", np.inf)
+    assert threaded.models
+    assert threaded.to_dict() == aq.confidence_set(pairs).to_dict()
+
+
+def test_the_draws_are_freed_without_the_garbage_collector():
+    def alive():
+        return sum(type(item) is Draws for item in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = alive()
+        assert aq.confidence_set(standard("mean-additive", 100, 0)).models
+        assert alive() == before
+    finally:
+        gc.enable()
 
 
 def test_results_survive_pickling(diabetic):

@@ -169,7 +169,8 @@ def posterior(design: Design, mixture: Mixture) -> tuple[Array, Array]:
     if len(design.cohort.classes) > 1:
         joint += np.log(design.cohort.classes + 1e-300)[mixture.classes]
     top = joint.max(axis=0)
-    joint = np.exp(np.maximum(joint - top, -300, out=joint), out=joint)
+    joint -= top
+    np.exp(np.maximum(joint, -300, out=joint), out=joint)
     total = joint.sum(axis=0)
     joint /= total
     return np.log(total) + top + design.constant, joint

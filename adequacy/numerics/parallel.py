@@ -1,6 +1,7 @@
-"""Seeded replicates through joblib, with the same results for any number of workers."""
+"""Parallel work, with the same results for any number of workers."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +9,18 @@ import numpy as np
 from adequacy.errors import InputError, require_integer
 
 T = TypeVar("T")
+Block = TypeVar("Block")
+
+_THREADS_FROM = 20_000
+
+
+def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int) -> list[T]:
+    """`task` on each block of `size` values, in threads where NumPy's loops are long enough to overlap."""
+    if size < _THREADS_FROM or len(blocks) == 1:
+        return [task(block) for block in blocks]
+    # Two only, because each thread holds a block's temporaries.
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(task, blocks))
 
 
 def replicate(

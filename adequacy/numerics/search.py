@@ -217,13 +217,15 @@ class Landscape:
         ends = [-math.inf] * inside[0]
         for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
             if was != now:
-                ends.append(optimize.brentq(self._excess, left, right, xtol=tolerance * (right - left) + 1e-300))
+                # SciPy leaves its function in a reference cycle, so a bound method would keep the draws alive.
+                ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + 1e-300))
         ends += [math.inf] * inside[-1]
         return list(zip(ends[::2], ends[1::2], strict=True))
 
-    def _excess(self, position: float) -> float:
-        # On the scale of a z-score the surprise is nearly linear, which root finding likes.
-        return math.sqrt(max(self.surprise(position) + 1, 0)) - math.sqrt(self.bar + 1)
+
+def _excess(position: float, landscape: Landscape) -> float:
+    # On the scale of a z-score the surprise is nearly linear, which root finding likes.
+    return math.sqrt(max(landscape.surprise(position) + 1, 0)) - math.sqrt(landscape.bar + 1)
 
 
 def climb(
