@@ -15,7 +15,7 @@ from adequacy.errors import InputError, require_choice, require_integer, require
 from adequacy.family.resampling import Population
 from adequacy.models import KINDS, Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.models.simulation import observe, simulate
 from adequacy.models.times import FamilyModel
 from adequacy.numerics.parallel import replicate
@@ -178,7 +178,8 @@ def _fitted(result: Analysis) -> _Truth:
         return _fitted(result.free_shape)
     parts = [part for part in found if part.compatible and part.name in result.fits]
     if not parts:
-        raise InputError("No fitted model is compatible with the data, so there is no truth to plan from.")
+        lack = f"The model {found.models[0]!r} has no estimate" if found.models else "No model is compatible"
+        raise InputError(f"{lack}, so there is no truth to plan from. Give power a model and an effect instead.")
     sample, family = found.sample, [part.model for part in parts if isinstance(part.model, FamilyModel)]
     if family:
         model: Model = max(family, key=lambda member: sample.surface.best(member.lam).loglik)
@@ -207,7 +208,7 @@ def _imitate(
 def _excludes(truth: _Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator) -> bool:
     pairs = truth.draw(n=n, rng=rng)
     try:
-        KINDS[rival.kind].validate(pairs, 1)
+        KINDS[rival.kind].validate(pairs, "free" if truth.shape == "free" else 1)
     except InputError:
         return False  # a study too thin to analyse, such as one with no events, excludes nothing
     plan = make_plan(pairs, rival, method=method, shape=truth.shape, rng=rng)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import adequacy as aq
 from adequacy import family
+from adequacy.family.ratio import Ratios
 from adequacy.family.surface import Surface
 from adequacy.models import BUILT_IN, boxcox
 from tests.oracles import grid_loglik
@@ -197,7 +198,37 @@ def test_one_censored_time_among_thousands_changes_almost_nothing():
 
 
 @pytest.mark.parametrize("times", [np.arange(1.0, 61), np.random.default_rng(0).exponential(size=60)])
-def test_all_pairs_tied_are_too_regular_to_be_exponential(times):
-    result = aq.analyse(aq.Pairs(times, times))
-    assert "fail on shape" in " ".join(result.summary().split())
-    assert result.fits["multiplicative"].contrast == pytest.approx(1, abs=1e-3)
+def test_all_pairs_tied_are_refused(times):
+    with pytest.raises(aq.InputError, match="Every pair is tied"):
+        aq.analyse(aq.Pairs(times, times))
+
+
+def test_a_shape_beyond_the_limit_is_reported_and_not_searched_for():
+    pairs = aq.simulate("lognormal", effect=1.1, n=60, rng=0)
+    pairs = aq.Pairs(pairs.control * (pairs.treated / pairs.control) ** 0.1, pairs.control)
+    result = aq.analyse(pairs)
+    assert result.shape_failed
+    assert result.free_shape is None
+    assert "--kind measurements" in " ".join(result.summary().split())
+    with pytest.raises(aq.InputError, match="cannot be left free"):
+        aq.confidence_set(pairs, shape="free")
+
+
+@pytest.mark.parametrize("unit", [1e-6, 86_400])
+def test_a_large_free_shape_gives_one_set_in_any_unit(unit):
+    times = standard("multiplicative", 80, 1, shape=8).outcomes
+    own, other = (aq.confidence_set(aq.Pairs(*times * u), models="multiplicative", shape="free") for u in (1, unit))
+    assert_allclose(other["multiplicative"].intervals, own["multiplicative"].intervals, rtol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [1, "free"])
+def test_an_arm_with_almost_no_events_keeps_the_true_model(shape):
+    samples = (aq.simulate("multiplicative", effect=0.1, n=50, censoring=0.6, rng=seed) for seed in range(120))
+    rejected = [aq.check(pairs, "multiplicative", effect=0.1, shape=shape).pvalue <= 0.05 for pairs in samples]
+    assert np.mean(rejected) < 0.05 + allowance(0.05, 120)
+
+
+def test_the_interval_for_a_difference_of_means_covers_no_effect():
+    samples = (aq.simulate("mean-additive", effect=0, n=100, rng=seed) for seed in range(500))
+    drops = [Ratios(Surface.choose(pairs, 1), -1.0).calibrated_drop(0) for pairs in samples]
+    assert np.mean(np.array(drops) > 3.841) < 0.05 + allowance(0.05, 500)

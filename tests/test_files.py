@@ -10,6 +10,7 @@ from adequacy.pairs import files
 CLEAN = "id,treated,control\né1,1.5,1200.25\n2,3,4\n3,0.25,6\n"
 VALUES = [[1.5, 3, 0.25], [1200.25, 4, 6]]
 LONG = "id,arm,y\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n3,a,5\n3,b,6\n"
+HEADER, ROWS = "id,treated,control\n", "1,12.5,80\n2,3.1,4.5\n3,70,61.2\n4,41,9.3\n5,8,55\n6,22,22\n"
 ROLES = {"pair": "id", "arm": "arm", "treated": "a", "outcome": "y"}
 
 
@@ -94,8 +95,15 @@ def test_a_number_that_reads_two_ways_needs_the_option(read):
         (CLEAN.replace("id", "control"), {}, "2 columns are named"),
         (LONG + "Total,a,9\nTotal,b,12\n", ROLES, "row 8, column 'id'.*totals"),
         (CLEAN.replace("é", "") + "SD,1,2\n", {}, "row 5, column 'id'.*totals"),
-        ("treated,control\n1,2\n3,4\n5,6\n8,9\n4.25,5.25\n", {}, "row 6.*mean of the rows"),
+        ("treated,control\n1,2\n3,7\n5,6\n8,6\n4.25,5.25\n", {}, "row 6.*mean of the rows"),
         (LONG.replace("\n", ",1\n").replace("y,1", "y,censored"), ROLES | {"event": "censored"}, "--event-value"),
+        (HEADER + "Total,1,1\n" + ROWS, {}, "row 2, column 'id'.*totals"),
+        (HEADER + ROWS + "Overall,1,1\n" + "A note,,\n" * 9, {}, "row 8, column 'id'.*totals"),
+        (HEADER + ",156.6,232\n" + ROWS, {}, "row 2.*sum of the rows below"),
+        (HEADER + ROWS + ",157,232\n" + ROWS, {}, "row 8.*sum of the rows above"),
+        (HEADER + ROWS + ",26.1,38.67\n", {}, "row 8.*mean of the rows above"),
+        ('treated,control,note\n1,2,"big\n3,4,\n5,6,5 in"\n7,8,\n2,1,\n', {}, "row 2, a quoted cell takes in"),
+        (CLEAN.encode("utf-16-le"), {}, "byte order mark"),
         (LONG + "2,a,7\n", ROLES, "row 8, column 'id'.*already has"),
         (LONG + "4,c,7\n", ROLES, "row 8, column 'arm'.*third arm"),
         (LONG + ",a,7\n", ROLES, "row 8, column 'id'"),
@@ -110,12 +118,19 @@ def test_refusals(read, content, options, message):
         read(content, **options)
 
 
+@pytest.mark.parametrize("note", ["total hip replacement", "std", "ALL", '"seen twice,\nthen moved, it seems"'])
+def test_text_in_an_unused_column_is_no_fault(read, note):
+    assert len(read("id,treated,control,note\n" + ROWS.replace("\n", ",x\n") + f"7,5,6,{note}\n")) == 7
+
+
 def test_a_negative_time_is_traced_to_its_row(read):
     with pytest.raises(aq.InputError, match=r"row 5, column 'y'.*negative"):
         aq.analyse(read(LONG.replace("b,4", "b,-4"), **ROLES))
 
 
-@pytest.mark.parametrize(("name", "yes", "no"), [("died", 2, 1), ("x", 1, 0), ("outcome", "Dead", "Alive")])
+@pytest.mark.parametrize(
+    ("name", "yes", "no"), [("died", 2, 1), ("x", 1, 0), ("result", "Dead", "Alive"), ("flag", "Y", "N")]
+)
 def test_an_unnamed_status_column_is_pointed_out(read, name, yes, no):
     pairs = read(f"treated,control,{name}\n1,2,{yes}\n3,4,{no}\n5,7,{yes}\n")
     for result in (aq.analyse(pairs), aq.fit(pairs, "additive")):

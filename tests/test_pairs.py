@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import adequacy as aq
+from tests.scenarios import standard
 
 LONG = {"pair": "id", "arm": "arm", "treated": "a", "outcome": "y"}
 
@@ -80,6 +81,7 @@ def test_event_codes(codes, event_value):
         ({"control": [1, 2, "3+"]}, "index 2, column 'control'"),
         ({"treated": [True, False, True]}, "not a finite number"),
         ({"treated": np.arange(3).astype("m8[D]")}, "plain numbers"),
+        ({"treated": pd.to_timedelta([1, 2, 3], "D")}, "plain numbers"),
         ({"treated_event": [1, 1, 0]}, "both"),
         ({"treated_event": [1, 2, 2], "control_event": [1, 1, 2]}, "Which of .* marks an event"),
         ({"treated_event": [0, 1, 2], "control_event": [1, 1, 2], "event_value": 2}, "at most one"),
@@ -109,6 +111,46 @@ def test_refusals(options, message):
 def test_the_resolution_is_found_in_any_unit(record, step, unit):
     values = record(np.random.default_rng(0).exponential(100, 400)) * unit
     assert aq.Pairs(values[:200], values[200:]).resolution == pytest.approx(step * unit, rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("stray", [0.1, 0.5, np.pi / 10])
+def test_a_stray_value_does_not_hide_the_step(stray):
+    times = np.rint(standard("multiplicative", 300, 0).outcomes * 2)
+    clean = aq.confidence_set(aq.Pairs(*times))
+    times[0, 7] += stray
+    found = aq.confidence_set(aq.Pairs(*times))
+    assert "Resolution: 1 (inferred; 1 value off that grid)" in found.summary()
+    assert found.models == clean.models
+    assert np.allclose(found["multiplicative"].intervals, clean["multiplicative"].intervals, rtol=0.01)
+
+
+@pytest.mark.parametrize("added", [0.001, 0.5])
+def test_a_constant_added_to_every_time_does_not_hide_the_step(added):
+    times = np.floor(standard("multiplicative", 300, 0).outcomes * 2)
+    assert aq.Pairs(*times + added).resolution == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda x: np.maximum(np.floor(x), 0.5),
+        lambda x: np.maximum(np.floor(x), 0.001),
+        lambda x: np.where(np.arange(300) % 2, np.rint(x), np.round(x, 2)),
+    ],
+)
+def test_times_of_mixed_precision_are_refused(record):
+    times = record(standard("multiplicative", 300, 0).outcomes * 2)
+    with pytest.raises(aq.InputError, match=r"At index \d+.*steps of 1, .*put the zeros back"):
+        aq.analyse(aq.Pairs(*times))
+    assert aq.analyse(aq.Pairs(*times, resolution=1)).pairs.resolution == 1
+
+
+def test_a_totals_row_is_found_in_the_index():
+    frame = standard("additive", 10, 0).to_frame()
+    frame.loc["Mean"] = frame.mean().round()
+    for build in (lambda: aq.Pairs.from_wide(frame), lambda: aq.Pairs(frame.treated, frame.control)):
+        with pytest.raises(aq.InputError, match="'Mean' marks a totals row"):
+            build()
 
 
 def test_no_resolution_is_inferred_without_ties_or_zeros():

@@ -11,7 +11,7 @@ from adequacy.family.ratio import Ratios
 from adequacy.likelihoods import Fit, applicable, fit_sample
 from adequacy.models import Models
 from adequacy.models.draws import Seed
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape, free_shape_obstacle
 from adequacy.models.times import FamilyModel, Multiplicative
 from adequacy.pairs import Pairs
 from adequacy.results import FrozenDict, Result
@@ -27,13 +27,15 @@ class Analysis(Result):
     """Everything that `analyse` found.
 
     `partial` is the stratified Cox estimate, given on the likelihood route because it assumes less.
-    `free_shape` repeats the analysis with a free Weibull shape when the stated shape is what failed.
+    `shape_failed` says that the stated Weibull shape is what failed. `free_shape` then repeats the analysis
+    with a free one, if these times allow it.
     """
 
     confidence_set: ConfidenceSet
     fits: Mapping[str, Fit]
     family: FamilyFit | None
     partial: Fit | None
+    shape_failed: bool = False
     free_shape: "Analysis | None" = None
 
     @property
@@ -100,8 +102,8 @@ def analyse(
         n_resamples=n_resamples,
         n_jobs=n_jobs,
     )
-    result = _gather(found)
-    if not _shape_suspected(found):
+    result = replace(_gather(found), shape_failed=_shape_suspected(found))
+    if not result.shape_failed or free_shape_obstacle(pairs):
         return result
     free = confidence_set(
         pairs,

@@ -92,11 +92,13 @@ def _analyse(args: Namespace) -> None:
     extras = {}
     if args.plan and (result.confidence_set.models or (result.free_shape and result.free_shape.confidence_set.models)):
         extras["plan"] = aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"]))
+    elif args.plan:
+        print("No model is compatible, so there is no truth to plan from.", file=sys.stderr)
     _show(args, result, **extras)
     if args.report is not None:
         result.to_html(args.report, command=args.line)
         print(f"Wrote {args.report}", file=sys.stderr)
-    for part in (result, *extras.values()):
+    for part in (result, *(plan for plan in extras.values() if plan.rivals)):
         _save_plots(args, part, source)
 
 
@@ -104,7 +106,8 @@ _SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution
 
 
 def _simulate(args: Namespace) -> None:
-    aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame().to_csv(sys.stdout, index=False, lineterminator="\n")
+    frame = aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame()
+    frame.to_csv(sys.stdout, index=False, lineterminator="\n", float_format="%.15g" if args.resolution else None)
 
 
 def _power(args: Namespace) -> None:

@@ -122,7 +122,7 @@ def _add_scenario(sub: ArgumentParser) -> None:
         "--effect",
         type=float,
         required=True,
-        help="psi, Delta or phi for times; else the ratio or difference",
+        help="psi, Delta or phi for times; else the ratio or difference (if negative: --effect=-1e-3)",
     )
     sub.add_argument("--spread", type=float, help="the standard deviation of the log pair effects (default: 1)")
     sub.add_argument("--level", type=float, help="the median pair effect (default: 1)")

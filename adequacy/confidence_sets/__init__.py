@@ -12,7 +12,7 @@ from adequacy.errors import InputError, require_choice, require_integer, require
 from adequacy.family.sample import Sample
 from adequacy.models import Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.models.times import FamilyModel
 from adequacy.numerics.search import Axis
 from adequacy.pairs.data import Pairs, require_pairs
@@ -180,6 +180,7 @@ def _settle(sample: Sample, models: tuple[Model, ...], method: str, *, bootstrap
         raise InputError(
             f"The likelihood method covers only the Box-Cox family of models for times, not {outside[0]!r}."
             + (f" Nor can the conditional method be used, because {barrier}." if barrier else "")
+            + " To check the recorded values as they stand, give resolution=0." * (sample.coarse and not pairs.censored)
         )
     return method
 

@@ -12,9 +12,8 @@ from adequacy.family import resampling
 from adequacy.family.calibration import Calibration
 from adequacy.family.ratio import Ratios
 from adequacy.family.sample import Sample
-from adequacy.family.surface import rough_shape
 from adequacy.models import Draws, Model
-from adequacy.models.kinds import SHAPE_RANGE, largest_shape
+from adequacy.models.shapes import SHAPE_RANGE, largest_shape, starting_shape
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import kolmogorov, search
 from adequacy.results import Array, FrozenDict, Interval
@@ -132,7 +131,7 @@ class AnyShape:
 
     def __init__(self, sample: Sample, model: Model, *, ks_only: bool) -> None:
         self._at: Callable[[float], Residual] = partial(_at_log_shape, sample, model, ks_only)
-        self._start, self._step = math.log(rough_shape(sample.pairs)), 1 / math.sqrt(len(sample.pairs))
+        self._start, self._step = math.log(starting_shape(sample.pairs)), 1 / math.sqrt(len(sample.pairs))
         self._bounds = (math.log(SHAPE_RANGE[0]), math.log(largest_shape(sample.pairs)))
 
     def invert(self, alpha: float) -> Found:
@@ -238,7 +237,7 @@ class Likelihood:
         fit = ratios.at(self.model.theta(effect))
         draw = partial(resampling.completed, self.sample.surface, fit, self.sample.noise)
         described = Assessor(self.model, draw, ks_only=True).check(effect, rounded=True, shape=fit.shape)
-        components = self._components(max(2 * (ratios.best.loglik - fit.loglik), 0))
+        components = self._components(ratios.drop_to(fit))
         components["ks"] = replace(described.components["ks"], share=0.0)
         return replace(described, method="likelihood", components=FrozenDict(components))
 

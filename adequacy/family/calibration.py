@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from scipy import special
 
+from adequacy.family.mixture import Mixture
 from adequacy.family.surface import Surface
 from adequacy.results import Array
 
@@ -37,9 +38,16 @@ class Inflated:
         """These constants were set by simulation. docs/validation.md tests them on other samples."""
         n, events, free = len(surface.pairs), int(surface.pairs.events.sum()), surface.free
         classed = surface.classes > 1
-        fit = 1.2 + 0.15 * (1 - events / (2 * n)) + 15 * free / events + 0.45 * classed
-        effect = 1.1 + (5 + 12 * free) / n
-        shape_mean, shape_sd = 1.8 * n**-0.25 + 0.15 * classed, 1.1 + 2 / events + 0.2 * classed
+        # Where one arm nearly always fails first, pairs say little about the shape, and a free one overfits.
+        treated, control, _ = surface.pairs.first_failures
+        apart = ((treated - control) / (treated + control + 1)) ** 8
+        fewer, more = sorted(surface.pairs.accounting.events_by_arm)
+        thin = apart * math.log1p(more) / (fewer + 1)
+        overfit = 1 + free * (3.5 * thin + 0.1 * apart)
+        fit = (1.2 + 0.15 * (1 - events / (2 * n)) + free * (0.08 + 15 / events) + 0.45 * classed) * overfit
+        effect = (1.1 + (5 + 12 * free) / n + 0.3 * thin) * overfit
+        shape_mean = 1.8 * n**-0.25 + 0.15 * classed
+        shape_sd = (1.1 + 2 / events + 0.2 * classed) * math.sqrt(1 + 6 * thin)
         return cls(fit, fit * (1.4 if classed else 1.4 / 1.2), effect, shape_mean, shape_sd)
 
     def fit_pvalue(self, statistic: float) -> float:
@@ -53,6 +61,15 @@ class Inflated:
 
     def shape_pvalue(self, root: float) -> float:
         return float(2 * special.ndtr(-abs(self.shape_score(root))))
+
+
+def near_no_effect(surface: Surface, fit: Mixture) -> float:
+    """A further divisor for a difference of means so small that only the few shortest pairs can show it."""
+    if fit.lam >= 0:
+        return 1.0
+    totals = np.exp(fit.shape * surface.cohort.log_time).sum(axis=0)
+    short = surface.cohort.weight @ np.exp(-totals / max(2 * abs(fit.theta), 1e-150))
+    return float(1 + 0.4 / (1 + short / 5))
 
 
 @dataclass(frozen=True, eq=False)

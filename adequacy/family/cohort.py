@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from adequacy.models.kinds import log_extent
+from adequacy.models.shapes import log_extent
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array
 

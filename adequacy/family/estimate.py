@@ -13,7 +13,7 @@ from adequacy.family.pairwise import PairwiseSurface
 from adequacy.family.ratio import Ratios
 from adequacy.family.surface import LAM_RANGE, Surface
 from adequacy.models import KINDS
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import Array, Curve, Interval, Result, frozen
@@ -133,7 +133,7 @@ def fit_family(
 def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
     best = surface.polish(surface.overall, certify=True)
     order = np.argsort(best.anchors)
-    rates = np.exp(best.log_rates[:, order]) * surface.raw_factor(1, best.shape)
+    rates = np.exp(np.minimum(best.log_rates[:, order] + math.log(surface.raw_factor(1, best.shape)), 700))
     return FamilyFit(
         "mixture",
         best.lam,

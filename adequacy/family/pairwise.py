@@ -10,7 +10,7 @@ from adequacy.errors import InputError
 from adequacy.family.cohort import typical_time
 from adequacy.family.surface import SCAN
 from adequacy.models import boxcox
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from scipy import special
 
-from adequacy.family.calibration import Inflated
+from adequacy.family.calibration import Inflated, near_no_effect
 from adequacy.family.mixture import Mixture
 from adequacy.family.surface import Surface
 from adequacy.numerics import search
@@ -32,10 +32,14 @@ class Ratios:
 
     def drop(self, theta: float) -> float:
         """Twice the fall in log-likelihood from this λ's own best θ."""
-        return max(2 * (self.best.loglik - self.at(theta).loglik), 0)
+        return self.drop_to(self.at(theta))
+
+    def drop_to(self, fit: Mixture) -> float:
+        return max(2 * (self.best.loglik - fit.loglik), 0)
 
     def calibrated_drop(self, theta: float) -> float:
-        return self.drop(theta) / self.calibration.effect
+        fit = self.at(theta)
+        return self.drop_to(fit) / (self.calibration.effect * near_no_effect(self.surface, fit))
 
     @cached_property
     def lack_of_fit(self) -> float:

@@ -13,7 +13,7 @@ from adequacy.family.ratio import Ratios
 from adequacy.family.surface import Surface
 from adequacy.models import boxcox
 from adequacy.models.draws import Draws, Noise
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.models.simulation import observe
 from adequacy.numerics.parallel import replicate
 from adequacy.pairs import Pairs, rounding

@@ -5,7 +5,7 @@ from functools import cached_property
 from adequacy.family.surface import Surface
 from adequacy.models import Kind
 from adequacy.models.draws import Noise
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.pairs import Pairs
 
 

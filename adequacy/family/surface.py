@@ -12,7 +12,7 @@ from adequacy.family.cohort import Cohort, Design
 from adequacy.family.follow_up import FollowUp
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
-from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
 from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array
@@ -34,7 +34,7 @@ class Surface:
     def __init__(self, pairs: Pairs, shape: Shape, convention: str, classes: int = 1) -> None:
         self.pairs, self.shape, self.convention, self.classes = pairs, shape, convention, classes
         self.free = shape == "free"
-        self._first_shape = rough_shape(pairs) if shape == "free" else shape
+        self._first_shape = starting_shape(pairs) if shape == "free" else shape
         self.full = Cohort.of(pairs, convention)
         if classes > 1:
             self.full = replace(self.full, classes=FollowUp(pairs).classes(classes))
@@ -259,13 +259,6 @@ def _moved(fit: Mixture, point: Point) -> Mixture:
     lam, theta, shape = point
     anchors = fit.log_rates[boxcox.anchor_arm(lam, theta)] * (shape / fit.shape)
     return replace(fit, lam=lam, theta=theta, shape=shape, anchors=anchors)
-
-
-def rough_shape(pairs: Pairs) -> float:
-    """A first guess at the Weibull shape: the log of T/C is logistic with scale 1/shape."""
-    times = rounding.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
-    spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
-    return min(max(math.pi / math.sqrt(3) / spread, 0.2), 8, largest_shape(pairs)) if spread > 1e-9 else 1.0
 
 
 def rough_theta(pairs: Pairs) -> float:

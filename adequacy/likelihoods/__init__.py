@@ -9,7 +9,7 @@ from adequacy.family.sample import Sample
 from adequacy.likelihoods import outcomes, times
 from adequacy.likelihoods.result import Fit, Profile, finish
 from adequacy.models import KINDS, Model, counts, find_model, measurements
-from adequacy.models.kinds import Shape
+from adequacy.models.shapes import Shape
 from adequacy.models.times import Additive, FamilyModel, Multiplicative
 from adequacy.pairs import rounding
 from adequacy.pairs.data import Pairs, require_pairs

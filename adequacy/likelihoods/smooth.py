@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from adequacy.family.cohort import typical_time
-from adequacy.family.surface import rough_shape, rough_theta
+from adequacy.family.surface import rough_theta
 from adequacy.likelihoods.result import Profile, axis_at
-from adequacy.models.kinds import SHAPE_RANGE, Shape, largest_shape
+from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
 from adequacy.numerics import search
 from adequacy.pairs import Pairs, rounding
 from adequacy.results import Array, Interval
@@ -28,7 +28,7 @@ class _Smooth(ABC):
         self.free_shape = shape == "free"
         self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])
         self.bounds = np.array([(-30, 30), *self.others, np.log([SHAPE_RANGE[0], largest_shape(pairs)])]).T
-        log_shape = math.log(rough_shape(pairs) if shape == "free" else shape)
+        log_shape = math.log(starting_shape(pairs) if shape == "free" else shape)
         self.best = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -10,12 +9,11 @@ from adequacy.errors import InputError, require_number
 from adequacy.models import counts, measurements, times
 from adequacy.models.base import Model
 from adequacy.models.draws import Noise
+from adequacy.models.shapes import SHAPE_RANGE, Shape, free_shape_obstacle, largest_shape, log_extent
 from adequacy.pairs import Pairs, rounding
 from adequacy.pairs.data import MIN_PAIRS
 from adequacy.results import Array
 
-Shape = float | Literal["free"]
-SHAPE_RANGE = (0.05, 20.0)
 WIDEST_SPAN = 1e30
 
 
@@ -61,6 +59,9 @@ class Times(Kind):
                 if pairs.events.any()
                 else "There are no events: every time is censored. Check that 1 marks an event."
             )
+        if pairs.accounting.ties == len(pairs):
+            raise InputError("Every pair is tied, so the arms cannot be compared. Is one column a copy of the other?")
+        rounding.require_one_precision(pairs)
         if not pairs.resolution or pairs.rounding == "up":
             pairs.require(
                 rounding.could_be_rounded_up(pairs),
@@ -73,6 +74,8 @@ class Times(Kind):
         if isinstance(shape, str):
             if shape != "free":
                 raise InputError(f"shape must be a positive number or 'free', not {shape!r}.")
+            if obstacle := free_shape_obstacle(pairs):
+                raise InputError(f"The Weibull shape cannot be left free: {obstacle}.")
             return "free"
         return require_number(shape, "shape", SHAPE_RANGE[0], largest_shape(pairs) * 1.001, closed=True)
 
@@ -103,18 +106,6 @@ class Counts(Kind):
 
     def resolution(self, pairs: Pairs) -> float:
         return 0.0
-
-
-def log_extent(pairs: Pairs) -> Array:
-    """The logs of the shortest and longest positive time, counting the rounding step as one."""
-    values = pairs.outcomes
-    shortest, longest = values.min(where=values > 0, initial=np.inf), values.max()
-    return np.log([min(shortest, pairs.resolution or shortest), max(longest, pairs.resolution)])
-
-
-def largest_shape(pairs: Pairs) -> float:
-    """The largest Weibull shape at which powers of these times stay within the range of a float."""
-    return min(SHAPE_RANGE[1], 120 / max(np.abs(log_extent(pairs)).max(), 1))
 
 
 KINDS = {kind.name: kind for kind in (Times(), Measurements(), Counts())}

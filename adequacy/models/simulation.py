@@ -7,7 +7,7 @@ import numpy as np
 from adequacy.errors import InputError, require_choice, require_integer, require_number
 from adequacy.models import Model, find_model
 from adequacy.models.draws import Seed, as_seed
-from adequacy.models.kinds import SHAPE_RANGE
+from adequacy.models.shapes import SHAPE_RANGE
 from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS, ROUNDINGS, Pairs
 from adequacy.pairs.rounding import rounded
 from adequacy.results import Array

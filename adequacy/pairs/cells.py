@@ -69,6 +69,10 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def header_key(name: object) -> str:
+    return " ".join(as_text(name).replace("\ufeff", "").casefold().split())
+
+
 def is_missing(text: str) -> bool:
     return _IS_MISSING(text) is not None
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from adequacy.errors import InputError, require_choice, require_number
 from adequacy.pairs import tables
-from adequacy.pairs.resolution import infer_resolution
+from adequacy.pairs.resolution import Heap, infer_resolution
 from adequacy.results import Array, Result, frozen
 
 MIN_PAIRS, MAX_PAIRS = 3, 10_000_000
@@ -67,9 +67,8 @@ class Pairs(Result):
             given = [("treated", treated), ("control", control)]
         events = [("treated_event", treated_event), ("control_event", control_event)]
         columns = tables.aligned(given + [event for event in events if event[1] is not None])
-        members = tables.wide_members(
-            columns[:2], columns[2:], tables.Table({}), event_value=event_value, decimal=decimal
-        )
+        table = tables.Table({}, tables.glimpse(columns[0].rows))
+        members = tables.wide_members(columns[:2], columns[2:], table, event_value=event_value, decimal=decimal)
         self._fill(members, resolution, rounding)
 
     @classmethod
@@ -208,11 +207,20 @@ class Pairs(Result):
     def censored(self) -> bool:
         return not self.events.all()
 
-    @cached_property
+    @property
     def resolution(self) -> float:
         """The rounding step, as stated or as ties and zeros show it. 0 means exact."""
+        return self._grid[0]
+
+    @property
+    def heap(self) -> Heap | None:
+        """The grid that many values lie on, if no resolution is stated and they are not all its multiples."""
+        return self._grid[1]
+
+    @cached_property
+    def _grid(self) -> tuple[float, Heap | None]:
         if self.stated_resolution is not None:
-            return self.stated_resolution
+            return self.stated_resolution, None
         # Censored times tie at the end of follow-up without being rounded.
         return infer_resolution(self.outcomes[self.events] if self.censored else self.outcomes.ravel())
 

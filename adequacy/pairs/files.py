@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from adequacy.errors import InputError, require_choice
-from adequacy.pairs.cells import Column, as_text
+from adequacy.pairs.cells import Column, as_text, header_key
 from adequacy.pairs.data import MAX_PAIRS, Pairs
-from adequacy.pairs.tables import HEAD, TAIL, Table, header_key, locate, named
+from adequacy.pairs.tables import HEAD, TAIL, Table, locate, named
 
 MAX_BYTES = 2 * 10**9
 _HEADER_WITHIN = 200
@@ -89,14 +90,21 @@ def _text_table(content: bytes, wanted: Sequence[str]) -> Table:
 
     # Numbers and commas look like noise to the language heuristics, hence the lenient threshold.
     decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None:
-        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252, nor an Excel workbook.")
+    if decoded is None or (decoded.encoding != "utf_16" and b"\0" in content[:100]):
+        raise InputError(
+            "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark, nor an Excel workbook."
+        )
 
     def rows(delimiter: str, strict: bool) -> Rows:
         text = io.TextIOWrapper(io.BytesIO(content), decoded.encoding.replace("utf_8", "utf_8_sig"), newline="")
         reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
-            yield from enumerate(reader, 1)
+            extra_lines = 0
+            for number, row in enumerate(reader, 1):
+                if strict and reader.line_num > number + extra_lines:
+                    extra_lines = reader.line_num - number
+                    _refuse_swallowed_rows(number, row, delimiter)
+                yield number, row
         except (csv.Error, UnicodeError) as error:
             if strict:
                 raise InputError(f"Line {reader.line_num} is not valid CSV ({error}). Check its quotes.") from None
@@ -104,6 +112,17 @@ def _text_table(content: bytes, wanted: Sequence[str]) -> Table:
     # The delimiter is the one that reveals the requested columns.
     delimiter = max(",;\t|", key=lambda mark: _best_header(rows(mark, False), wanted)[0])
     return _table(rows(delimiter, True), wanted, delimiter)
+
+
+def _refuse_swallowed_rows(number: int, row: Sequence[str], delimiter: str) -> None:
+    """Two stray quotes are valid CSV, but they turn the rows between them into one cell."""
+    for cell in row:
+        for line in cell.splitlines()[1:]:
+            fields = line.split(delimiter)
+            if len(fields) >= len(row) > 1 and any(re.fullmatch(r"[-+ ]*\d[\d.,eE+ -]*", field) for field in fields):
+                raise InputError(
+                    f"In row {number}, a quoted cell takes in other rows ({line[:40]!r}). Check its quotes."
+                )
 
 
 def _workbook_table(content: bytes, wanted: Sequence[str], sheet: str | None) -> Table:

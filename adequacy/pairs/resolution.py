@@ -1,8 +1,10 @@
 """Finding the step that values were rounded to, in any unit."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from adequacy.results import Array
 
@@ -12,13 +14,54 @@ _MOST_STEPS_IN_A_GAP = 2000
 _MOST_CANDIDATES = 200_000
 
 
-def infer_resolution(values: Array) -> float:
-    """The largest step of which every value is a multiple, if ties or zeros show rounding; else 0."""
-    ordered = np.sort(values)
-    rises = ordered[1:] != ordered[:-1]
-    if rises.all() and values.all():
-        return 0.0
-    sizes = np.unique(np.abs(ordered[np.r_[True, rises]]))
+@dataclass(frozen=True)
+class Heap:
+    """A grid through `origin` on which far more values lie than chance would put there."""
+
+    step: float
+    origin: float
+    share: float
+
+    def holds(self, values: Array) -> Array:
+        multiples = (values - self.origin) / self.step
+        return np.abs(multiples - np.rint(multiples)) <= _SLACK
+
+
+def infer_resolution(values: Array) -> tuple[float, Heap | None]:
+    """The rounding step, if ties or zeros show one, else 0; and any heap coarser than every value's step.
+
+    A few values typed with more digits, or a constant added to all, must not hide how coarse the rest are.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    if distinct.size == values.size and values.all():
+        return 0.0, None
+    step = _common_step(distinct)
+    heap = _find_heap(distinct, counts, step)
+    return heap.step if heap and heap.share >= 0.8 else step, heap
+
+
+def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
+    """The grid of the commonest values. The least value has no say, since it may stand in for zero."""
+    distinct, counts = distinct[1:], counts[1:]
+    common = np.flatnonzero(counts >= max(2, counts.max(initial=0) / 20))
+    common = common[np.argsort(-counts[common], kind="stable")[:8]]
+    if common.size < 3:
+        return None
+    origin = float(distinct[common[0]])
+    step = _common_step(distinct[common] - origin)
+    if step <= 1.5 * fine:
+        return None
+    # The origin is on its own grid whatever the rounding.
+    total = counts.sum() - counts[common[0]]
+    held = counts @ Heap(step, origin, 0).holds(distinct) - counts[common[0]]
+    chance = max(fine / step, 0.02)
+    heaped = held / total > chance + 0.25 * (1 - chance) and special.bdtrc(held - 1, total, chance) < 1e-8
+    return Heap(step, origin, held / total) if heaped else None
+
+
+def _common_step(values: Array) -> float:
+    """The largest step of which every value is a multiple, or 0."""
+    sizes = np.unique(np.abs(values))
     sizes = sizes[sizes > 0]
     gaps = np.diff(sizes, prepend=0)
     gaps = gaps[gaps > 1e-11 * sizes]  # smaller ones are one value reached by two float routes

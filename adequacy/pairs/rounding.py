@@ -27,10 +27,27 @@ def midpoints(pairs: Pairs, rounding: str) -> Array:
     return np.where(at_the_end, pairs.outcomes, (low + high) / 2)
 
 
-def _shift(pairs: Pairs) -> float:
+def _shift(pairs: Pairs, step: float | None = None) -> float:
     """About how many standard errors a check moves when every time moves by half a step."""
-    step = pairs.resolution
+    step = step or pairs.resolution
     return step and float(np.sum(step / (pairs.outcomes[pairs.events] + step)) / np.sqrt(2 * pairs.events.sum()))
+
+
+def off_grid(pairs: Pairs) -> Array:
+    """The events that are recorded more finely than the heap, if there is one."""
+    return pairs.events & ~pairs.heap.holds(pairs.outcomes) if pairs.heap else np.zeros_like(pairs.events)
+
+
+def require_one_precision(pairs: Pairs) -> None:
+    """Refuse times of mixed precision, unless the finer ones are too few, or both too fine, to matter."""
+    if not pairs.heap or _shift(pairs, pairs.heap.step) <= _SHIFT_LIMIT:
+        return
+    if (odd := off_grid(pairs)).sum() > max(3, _SHIFT_LIMIT * np.sqrt(pairs.events.sum())):
+        pairs.require(
+            ~odd,
+            f"but the commonest times go in steps of {pairs.heap.step:.3g}, so the rounding is unclear. If it stands "
+            "in for zero, put the zeros back. Otherwise round all times alike, or give resolution= (--resolution)",
+        )
 
 
 def could_be_rounded_up(pairs: Pairs) -> Array:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from adequacy.errors import InputError
+from adequacy.pairs import totals
 from adequacy.pairs.cells import (
     EVENT_CODES,
     Column,
     as_cells,
     as_label,
     as_text,
+    header_key,
     is_missing,
     read_events,
     read_labels,
@@ -23,11 +25,12 @@ from adequacy.pairs.cells import (
 from adequacy.results import Array
 
 # Columns that are not analysed are looked at only this far from each end.
-HEAD, TAIL = 1000, 5
-_TOTAL = re.compile(
-    r"(grand |sub ?|overall )?(totals?|totaa?le?|sum|summe|gesamt|mean|average|median|std?dev|std)s?( .*|:)?"
+HEAD, TAIL = 1000, 50
+_STATUS = re.compile(
+    r"stat(?!e|i)|event|cens|cnsr|dea[dt]|died|dth|vital|delta|observed|fail|relaps|recur|progress|alive"
+    r"|^(outcome|ev|[de]_?[tc12]?)$"
 )
-_STATUS = re.compile(r"stat|event|cens|dea[dt]|died|delta|observed|fail|relaps|alive|^[de]_?[tc12]?$")
+_STATUS_CODES = (set(EVENT_CODES), {"y", "n"}, {"t", "f"}, {"d", "a"})
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,6 @@ class Members:
     event_coding: Mapping[str, bool] = field(default_factory=dict)
     unused_status: tuple[str, ...] = ()
     source: str | None = None
-
-
-def header_key(name: object) -> str:
-    return " ".join(as_text(name).replace("\ufeff", "").casefold().split())
 
 
 def locate(header: Sequence[object], wanted: Iterable[str]) -> dict[str, int]:
@@ -92,16 +91,20 @@ def frame_table(frame: Any, wanted: Sequence[str]) -> Table:
     header = list(frame if isinstance(frame, Mapping) else frame.columns)
     chosen = locate(header, wanted)
     columns = aligned([(str(header[i]), frame[header[i]]) for i in chosen.values()])
-    rows = columns[0].rows
-    ends = np.r_[0 : min(HEAD, rows.size), max(HEAD, rows.size - TAIL) : rows.size]
     others = ((str(name), np.asarray(frame[name])) for name in header)
-    glimpse = [Column(name, c[ends].astype(object), rows[ends], "index") for name, c in others if c.shape == rows.shape]
-    return Table(dict(zip(chosen, columns, strict=True)), glimpse)
+    return Table(dict(zip(chosen, columns, strict=True)), glimpse(columns[0].rows, others))
+
+
+def glimpse(index: Array, columns: Iterable[tuple[str, Array]] = ()) -> list[Column]:
+    """Both ends of these columns, and of an index that holds labels."""
+    ends = np.r_[0 : min(HEAD, index.size), max(HEAD, index.size - TAIL) : index.size]
+    every = [*[("index", index)] * (index.dtype.kind == "O"), *columns]
+    return [Column(name, c[ends].astype(object), index[ends], "index") for name, c in every if c.shape == index.shape]
 
 
 def aligned(sequences: Sequence[tuple[str, Any]]) -> list[Column]:
     """Columns of equal length. Series are matched on their index, never by position."""
-    indexes = [values.index for _, values in sequences if hasattr(values, "reindex")]
+    indexes = [values.index for _, values in sequences if hasattr(values, "reindex") and hasattr(values, "index")]
     if any(not index.equals(indexes[0]) for index in indexes):
         same_labels = all(i.is_unique and i.symmetric_difference(indexes[0]).empty for i in indexes)
         if len(indexes) < len(sequences) or not same_labels:
@@ -145,10 +148,10 @@ def wide_members(
 ) -> Members:
     if len(events) == 1:
         raise InputError("Give both treated_event and control_event, or neither.")
-    _refuse_totals(table)
+    totals.refuse_labelled(table.glimpse)
     values = read_numbers(_stack(outcomes), decimal, table.delimiter).reshape(2, -1)
     if table.glimpse:
-        _refuse_sums(values, outcomes[0])
+        totals.refuse_unlabelled(values, outcomes[0])
     status, coding = _events(_stack(events) if events else None, event_value)
     first = outcomes[0]
     names = (first.name, outcomes[1].name)
@@ -178,7 +181,7 @@ def long_members(
     event_value: object = None,
     decimal: str | None = None,
 ) -> Members:
-    _refuse_totals(table)
+    totals.refuse_labelled(table.glimpse)
     measured = table.columns[outcome]
     ids, slot = _read_ids(table.columns[pair])
     side, arms = _read_arms(table.columns[arm], treated)
@@ -266,35 +269,14 @@ def _read_arms(column: Column, treated: object) -> tuple[Array, tuple[str, str]]
     return side, (first, second)
 
 
-def _refuse_totals(table: Table) -> None:
-    """A label such as 'Total' that appears only at the end, once or once for each arm."""
-    for column in table.glimpse:
-        labels = [header_key(cell) for cell in column.cells]
-        above = labels[:-TAIL]
-        for index, label in enumerate(labels[-TAIL:], len(above)):
-            # Among ids that are initials, SD is one more patient.
-            marked = _TOTAL.fullmatch(label) or (label == "sd" and not labels[0].isalpha())
-            if marked and label not in above and labels.count(label) <= 2:
-                raise column.refuse(index, "marks a totals row, not a pair. Remove the row.")
-
-
-def _refuse_sums(values: Array, column: Column) -> None:
-    """An unlabelled row of totals or means. With few pairs, or with whole means, the match could be chance."""
-    above, last = values[:, :-1], values[:, -1:].ravel()
-    if np.count_nonzero(np.abs(above) > 0, axis=1).min() > 3 and not np.any(np.abs(values) > 1e100):
-        fractional = np.any(np.round(last, 1) != last)
-        for name, summary, telling in (("sum", np.nansum, True), ("mean", np.nanmean, fractional)):
-            if telling and np.allclose(summary(above, axis=1), last, 1e-6, 0):
-                raise column.refuse(-1, f"is the {name} of the rows above, in both arms. Remove the totals row.")
-
-
 def _status_like(table: Table) -> tuple[str, ...]:
     used = {column.name for column in table.columns.values()}
     found = []
     for column in table.glimpse:
         if column.name not in used:
             labels, name = set(read_labels(column)[0]) - {""}, header_key(column.name)
-            binary = len(labels) == 2 and labels <= set(EVENT_CODES) and not re.search("sex|gender|male", name)
-            if binary or (1 <= len(labels) <= 3 and any(map(_STATUS.search, [name, *(x for x in labels if x[2:])]))):
+            binary = len(labels) == 2 and any(labels <= codes for codes in _STATUS_CODES)
+            hinted = any(map(_STATUS.search, [name, *(label for label in labels if label[2:])]))
+            if (binary and not re.search("sex|gender|male", name)) or (hinted and 1 <= len(labels) <= 5):
                 found.append(column.name)
     return tuple(found)

@@ -8,7 +8,9 @@ from adequacy.analysis import Analysis
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
 from adequacy.models import Model
+from adequacy.models.shapes import free_shape_obstacle
 from adequacy.pairs import Pairs
+from adequacy.pairs.rounding import off_grid
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
 
 _IDS_SHOWN = 20
@@ -78,12 +80,16 @@ def resolution(found: ConfidenceSet) -> str:
         chosen = len(found.sample.roundings) > 1
         way += " (any may pass)" if len(used) > 1 else " (chosen by likelihood)" if chosen else " (assumed)"
     source = "stated" if pairs.stated_resolution else "inferred"
+    if pairs.heap and pairs.heap.step == pairs.resolution and (odd := int(off_grid(pairs).sum())):
+        source += f"; {count(odd, 'value')} off that grid"
     return f"Resolution: {pairs.resolution:.3g} ({source}), rounded {way}. {ties}"
 
 
 def verdict(found: ConfidenceSet) -> str:
     compatible = f"compatible with these data at {percent(found.confidence_level)} confidence"
     kept, excluded = found.models, [part.name for part in found if not part.compatible and not part.obstacle]
+    if not kept and (unchecked := [part.name for part in found if part.obstacle]):
+        return f"No model that was checked is {compatible}; {listing(unchecked)} could not be checked."
     if not kept:
         return f"No model is {compatible}: the confidence set is empty, which is itself a finding."
     subject = f"The {listing(kept)} {'models are' if len(kept) > 1 else 'model is'}"
@@ -129,8 +135,13 @@ def why_several(found: ConfidenceSet, family: FamilyFit | None) -> list[str]:
         return []
     if all(part.model.no_effect in part for part in kept):
         cause = "the treatment may have no effect, and with no effect the models coincide."
+    elif found.method == "ks":
+        cause = "the KS test alone has little power against a wrong scale. The default method has far more."
     elif family and family.pairs_alike:
-        cause = "the pairs look alike, and when all pairs share one level the models coincide."
+        cause = (
+            "the pairs look alike, as far as these data show, and when all pairs share one level the models "
+            "coincide. To see whether more pairs would help, use --plan or power(result)."
+        )
     else:
         cause = (
             "they differ only in how the effect changes with the pair's level, and these pairs are too few or too "
@@ -160,21 +171,21 @@ def scale(family: FamilyFit) -> str:
 
 def next_steps(result: Analysis) -> list[str]:
     found = result.confidence_set
-    if found.models and not result.free_shape:
+    if found.models and not result.shape_failed:
         return []
     if found.sample.kind.name != "times":
         return ["Look at the residual plots (--report) for outlying pairs, extra variation or an effect that varies."]
-    if not result.free_shape and found.sample.shape != "free":
-        return [
-            "No named scale fits. Look at λ, which may lie between the models, and at the residual plots (--report)."
-        ]
+    if not result.shape_failed and found.sample.shape != "free":
+        return ["No model tried fits. Look at λ, which may point to another scale, and at the residuals (--report)."]
     whole = bool(np.all(found.pairs.outcomes % 1 == 0))
     other = "kind='measurements' (--kind measurements)" + " or, for counts, kind='counts' (--kind counts)" * whole
     lines = [f"If these outcomes are not times to an event, use {other}."]
-    if result.free_shape:
+    if result.shape_failed:
         assumed = "exponential" if found.sample.shape == 1 else f"Weibull with shape {found.sample.shape:g}"
         failure = "A likelihood ratio test finds that the models kept" if found.models else "The models"
-        lines.insert(0, f"{failure} fail on shape: the times are not {assumed}. A free-shape result follows.")
+        obstacle = free_shape_obstacle(found.pairs)
+        sequel = f"The shape cannot be left free: {obstacle}." if obstacle else "A free-shape result follows."
+        lines.insert(0, f"{failure} fail on shape: the times are not {assumed}. {sequel}")
     return lines
 
 

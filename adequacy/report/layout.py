@@ -134,7 +134,7 @@ def _body(result: Analysis) -> list[Block]:
         _set_table(found),
         Text(reasons, "notes"),
         Table("Estimates, treated against control (each assumes its model)", rows),
-        Text([findings.scale(result.family)] if result.family and not result.free_shape else []),
+        Text([findings.scale(result.family)] if result.family and not result.shape_failed else []),
         Text(notes + [_NOT_PRECISION] * bool(found.models), "notes"),
     ]
 

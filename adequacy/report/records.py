@@ -102,7 +102,7 @@ def _family(family: FamilyFit) -> Record:
 def _analysis(result: Analysis) -> Record:
     found = result.confidence_set
     notes = findings.reasons(found) + findings.why_several(found, result.family) + findings.next_steps(result)
-    record = _fields(result, "seed pairs confidence_set fits partial family free_shape")
+    record = _fields(result, "seed pairs confidence_set fits partial family shape_failed free_shape")
     return {"version": __version__} | record | {"notes": findings.outcomes(found) + notes + findings.cautions(found)}
 
 

@@ -13,6 +13,7 @@ if __name__ == "__main__":
             mixture.consistency,
             mixture.accuracy,
             mixture.coverage,
+            mixture.effect_sizes,
             mixture.bootstrap,
             mixture.free_shape,
             mixture.wrong_shape,

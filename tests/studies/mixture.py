@@ -94,6 +94,30 @@ def coverage():
         yield {"pairs": f"{n:,}", "censored": f"{censoring:.0%}"} | {name: by_model(x) for name, x in columns}
 
 
+def _at_any_size(model, ratio, censoring, shape, rng):
+    effect = ratio**0.5 if model == "multiplicative" else (ratio - 1) / 2
+    n, spread = int(rng.choice(SIZES)), float(rng.choice([0, 1, 2]))
+    pairs = aq.simulate(model, effect=effect, n=n, spread=spread, censoring=censoring, rng=rng)
+    plan, chosen = make_plan(pairs, None, method="likelihood", shape=shape), aq.models.BUILT_IN[model]
+    route = plan.route(chosen)
+    return route.pvalues(np.array([effect]))[0] > 0.05, route.ratios.calibrated_drop(chosen.theta(effect)) < 3.8415
+
+
+def effect_sizes():
+    """From no effect to a very large one.
+
+    Per cent coverage at the 95% level of the likelihood set, and of the mixture likelihood's interval. The effect is
+    given as the rate ratio of a median pair. Each sample has 20, 50, 200 or 1,000 pairs and pair effects with log
+    standard deviation 0, 1 or 2, at random. 400 samples for each model (simulation error 1.1).
+    """
+    for ratio, censoring in product((1, 1.2, 10, 100), CENSORING):
+        row = {"rate ratio": ratio, "censored": f"{censoring:.0%}"}
+        for shape, label in ((1, ""), ("free", ", free shape")):
+            found = np.array([runs(_at_any_size, 400, model, ratio, censoring, shape) for model in STANDARD])
+            row |= {f"set{label}": by_model(found[..., 0]), f"interval{label}": by_model(found[..., 1])}
+        yield row
+
+
 def _free(model, n, censoring, shape, rng):
     pairs = standard(model, n, rng, censoring=censoring, shape=shape)
     plan = make_plan(pairs, None, shape="free")

@@ -1,0 +1,47 @@
+"""The Weibull shapes that a set of times allows."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from adequacy.pairs import Pairs, rounding
+from adequacy.results import Array
+
+Shape = float | Literal["free"]
+SHAPE_RANGE = (0.05, 20.0)
+
+
+def log_extent(pairs: Pairs) -> Array:
+    """The logs of the shortest and longest positive time, counting the rounding step as one."""
+    values = pairs.outcomes
+    shortest, longest = values.min(where=values > 0, initial=np.inf), values.max()
+    return np.log([min(shortest, pairs.resolution or shortest), max(longest, pairs.resolution)])
+
+
+def largest_shape(pairs: Pairs) -> float:
+    """The largest shape at which powers of these times, and of their ratios, stay within the range of a float."""
+    extent = log_extent(pairs)
+    reach = np.abs(extent).max() + math.log(pairs.events.size / pairs.events.sum())
+    return float(250 / max(reach, np.ptp(extent), 250 / SHAPE_RANGE[1]))
+
+
+def rough_shape(pairs: Pairs) -> float:
+    """A first guess at the shape: the log of T/C is logistic with scale 1/shape."""
+    times = rounding.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
+    spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
+    return math.pi / math.sqrt(3) / spread if spread > 1e-9 else 1.0
+
+
+def starting_shape(pairs: Pairs) -> float:
+    return min(max(rough_shape(pairs), 0.2), 8, largest_shape(pairs))
+
+
+def free_shape_obstacle(pairs: Pairs) -> str | None:
+    """Why the shape cannot be left free, if so: a search stopped by its limit would exclude models wrongly."""
+    guess, limit = rough_shape(pairs), largest_shape(pairs)
+    if 1.25 * guess <= limit:
+        return None
+    if 1.25 * guess <= SHAPE_RANGE[1]:
+        return f"it is about {guess:.2g}, and in this unit it can be at most {limit:.3g}; use a unit nearer the times"
+    return f"the members of a pair agree so closely that it is about {guess:.0f}, and the limit is {limit:.3g}"
