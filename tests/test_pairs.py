@@ -135,7 +135,7 @@ def test_a_constant_added_to_every_time_does_not_hide_the_step(added):
     [
         lambda x: np.maximum(np.floor(x), 0.5),
         lambda x: np.maximum(np.floor(x), 0.001),
-        lambda x: np.where(np.arange(300) % 2, np.rint(x), np.round(x, 2)),
+        lambda x: np.where(np.arange(300) % 2, np.rint(x), np.round(x, 1)),
     ],
 )
 def test_times_of_mixed_precision_are_refused(record):

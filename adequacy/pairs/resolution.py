@@ -44,9 +44,13 @@ def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
     """The grid of the commonest values. The least value has no say, since it may stand in for zero."""
     distinct, counts = distinct[1:], counts[1:]
     common = np.flatnonzero(counts >= max(2, counts.max(initial=0) / 20))
-    common = common[np.argsort(-counts[common], kind="stable")[:8]]
-    if common.size < 3:
-        return None
+    common = common[np.argsort(-counts[common], kind="stable")]
+    # Many common values fix the grid best, but the more are taken, the likelier one of them is off it.
+    heaps = (_heap_through(common[:k], distinct, counts, fine) for k in (8, 5, 3) if common.size >= 3)
+    return next(filter(None, heaps), None)
+
+
+def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) -> Heap | None:
     origin = float(distinct[common[0]])
     step = _common_step(distinct[common] - origin)
     if step <= 1.5 * fine:
@@ -55,8 +59,8 @@ def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
     total = counts.sum() - counts[common[0]]
     held = counts @ Heap(step, origin, 0).holds(distinct) - counts[common[0]]
     chance = max(fine / step, 0.02)
-    heaped = held / total > chance + 0.25 * (1 - chance) and special.bdtrc(held - 1, total, chance) < 1e-8
-    return Heap(step, origin, held / total) if heaped else None
+    heaped = held / total > chance + 0.1 * (1 - chance) and special.bdtrc(held - 1, total, chance) < 1e-8
+    return Heap(step, origin, float(held / total)) if heaped else None
 
 
 def _common_step(values: Array) -> float:

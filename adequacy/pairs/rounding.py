@@ -51,8 +51,8 @@ def require_one_precision(pairs: Pairs) -> None:
 
 
 def could_be_rounded_up(pairs: Pairs) -> Array:
-    """False for an event at zero, to within half a step."""
-    return (pairs.outcomes > pairs.resolution / 2) | ~pairs.events
+    """False for an event at zero, to within a quarter of a step."""
+    return (pairs.outcomes > pairs.resolution / 4) | ~pairs.events
 
 
 def plausible_roundings(pairs: Pairs) -> tuple[str, ...]:
