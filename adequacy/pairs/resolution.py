@@ -16,11 +16,15 @@ _MOST_CANDIDATES = 200_000
 
 @dataclass(frozen=True)
 class Heap:
-    """A grid through `origin` on which far more values lie than chance would put there."""
+    """A grid through `origin` on which far more values lie than chance would put there.
+
+    `evidence` is the log-likelihood ratio for that share against chance.
+    """
 
     step: float
     origin: float
-    share: float
+    share: float = 0.0
+    evidence: float = 0.0
 
     def holds(self, values: Array) -> Array:
         multiples = (values - self.origin) / self.step
@@ -47,7 +51,7 @@ def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
     common = common[np.argsort(-counts[common], kind="stable")]
     # Many common values fix the grid best, but the more are taken, the likelier one of them is off it.
     heaps = (_heap_through(common[:k], distinct, counts, fine) for k in (8, 5, 3) if common.size >= 3)
-    return next(filter(None, heaps), None)
+    return max(filter(None, heaps), key=lambda heap: heap.evidence, default=None)
 
 
 def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) -> Heap | None:
@@ -57,10 +61,10 @@ def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) ->
         return None
     # The origin is on its own grid whatever the rounding.
     total = counts.sum() - counts[common[0]]
-    held = counts @ Heap(step, origin, 0).holds(distinct) - counts[common[0]]
+    share = float((counts @ Heap(step, origin).holds(distinct) - counts[common[0]]) / total)
     chance = max(fine / step, 0.02)
-    heaped = held / total > chance + 0.1 * (1 - chance) and special.bdtrc(held - 1, total, chance) < 1e-8
-    return Heap(step, origin, float(held / total)) if heaped else None
+    evidence = float(total * special.rel_entr([share, 1 - share], [chance, 1 - chance]).sum())
+    return Heap(step, origin, share, evidence) if share > chance + 0.1 * (1 - chance) and evidence > 17 else None
 
 
 def _common_step(values: Array) -> float:
