@@ -72,6 +72,11 @@ def test_ids_are_text_and_labels_ignore_case(read):
     assert_array_equal(pairs.outcomes, [[1, 3, 5], [2, 4, 6]])
 
 
+def test_accents_match_however_they_are_encoded(read):
+    content = LONG.replace(",a,", ",trait\u00e9,").replace("2,trait\u00e9", "2,traite\u0301")
+    assert len(read(content, **ROLES | {"treated": "traité"})) == 3
+
+
 def test_a_number_that_reads_two_ways_needs_the_option(read):
     content = "treated;control\n1,234;2,345\n3,456;4,567\n5,678;6,789\n"
     with pytest.raises(aq.InputError, match=r"row 2, column 'treated'.*--decimal"):

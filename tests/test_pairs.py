@@ -145,6 +145,12 @@ def test_times_of_mixed_precision_are_refused(record):
     assert aq.analyse(aq.Pairs(*times, resolution=1)).pairs.resolution == 1
 
 
+@pytest.mark.parametrize("digits", [2, 3])
+def test_times_kept_to_a_few_significant_digits_are_analysed(digits):
+    times = np.vectorize(lambda x: float(f"{x:.{digits}g}"))(standard("multiplicative", 1000, 0).outcomes * 50)
+    assert aq.confidence_set(aq.Pairs(*times)).models == ("multiplicative",)
+
+
 def test_a_totals_row_is_found_in_the_index():
     frame = standard("additive", 10, 0).to_frame()
     frame.loc["Mean"] = frame.mean().round()

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -70,7 +71,8 @@ def as_text(cell: object) -> str:
 
 
 def header_key(name: object) -> str:
-    return " ".join(as_text(name).replace("\ufeff", "").casefold().split())
+    """A name without regard to case, padding or how its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", as_text(name)).replace("\ufeff", "").casefold().split())
 
 
 def is_missing(text: str) -> bool:
@@ -79,7 +81,7 @@ def is_missing(text: str) -> bool:
 
 def as_label(cell: object) -> str:
     """An arm or event label, without regard to case, padding or a trailing '.0'."""
-    text = " ".join(as_text(cell).casefold().split())
+    text = header_key(cell)
     return "" if is_missing(text) else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 

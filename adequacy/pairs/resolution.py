@@ -18,12 +18,12 @@ _MOST_CANDIDATES = 200_000
 class Heap:
     """A grid through `origin` on which far more values lie than chance would put there.
 
-    `evidence` is the log-likelihood ratio for that share against chance.
+    `strays` counts the values off it, other than the least. `evidence` is its log-likelihood ratio against chance.
     """
 
     step: float
     origin: float
-    share: float = 0.0
+    strays: int = 0
     evidence: float = 0.0
 
     def holds(self, values: Array) -> Array:
@@ -41,7 +41,12 @@ def infer_resolution(values: Array) -> tuple[float, Heap | None]:
         return 0.0, None
     step = _common_step(distinct)
     heap = _find_heap(distinct, counts, step)
-    return heap.step if heap and heap.share >= 0.8 else step, heap
+    return heap.step if heap and are_few(heap.strays, values.size) else step, heap
+
+
+def are_few(count: int, total: int) -> bool:
+    """Whether this many values are too few to move a check, however they are rounded."""
+    return count <= max(3, math.sqrt(total) / 4)
 
 
 def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
@@ -61,10 +66,10 @@ def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) ->
         return None
     # The origin is on its own grid whatever the rounding.
     total = counts.sum() - counts[common[0]]
-    share = float((counts @ Heap(step, origin).holds(distinct) - counts[common[0]]) / total)
-    chance = max(fine / step, 0.02)
+    strays = int(counts @ ~Heap(step, origin).holds(distinct))
+    share, chance = 1 - strays / total, max(fine / step, 0.02)
     evidence = float(total * special.rel_entr([share, 1 - share], [chance, 1 - chance]).sum())
-    return Heap(step, origin, share, evidence) if share > chance + 0.1 * (1 - chance) and evidence > 17 else None
+    return Heap(step, origin, strays, evidence) if share > chance + 0.1 * (1 - chance) and evidence > 17 else None
 
 
 def _common_step(values: Array) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from adequacy.pairs.data import ROUNDINGS, Pairs
+from adequacy.pairs.resolution import are_few
 from adequacy.results import Array
 
 _BELOW = {"nearest": 0.5, "down": 0.0, "up": 1.0}
@@ -10,6 +11,7 @@ _BELOW = {"nearest": 0.5, "down": 0.0, "up": 1.0}
 # Limits on two rough measures of bias, in standard errors; docs/methods.md explains them.
 _SHIFT_LIMIT = 0.25
 _COARSE_LIMIT = 0.5
+_MIXED_LIMIT = 0.25
 
 
 def cells(values: Array, step: float, rounding: str, floor: float = 0.0) -> tuple[Array, Array]:
@@ -27,9 +29,9 @@ def midpoints(pairs: Pairs, rounding: str) -> Array:
     return np.where(at_the_end, pairs.outcomes, (low + high) / 2)
 
 
-def _shift(pairs: Pairs, step: float | None = None) -> float:
+def _shift(pairs: Pairs) -> float:
     """About how many standard errors a check moves when every time moves by half a step."""
-    step = step or pairs.resolution
+    step = pairs.resolution
     return step and float(np.sum(step / (pairs.outcomes[pairs.events] + step)) / np.sqrt(2 * pairs.events.sum()))
 
 
@@ -39,13 +41,16 @@ def off_grid(pairs: Pairs) -> Array:
 
 
 def require_one_precision(pairs: Pairs) -> None:
-    """Refuse times of mixed precision, unless the finer ones are too few, or both too fine, to matter."""
-    if not pairs.heap or _shift(pairs, pairs.heap.step) <= _SHIFT_LIMIT:
+    """Refuse times of mixed precision, if the coarse ones come near enough to zero for that to matter."""
+    odd, events = off_grid(pairs), int(pairs.events.sum())
+    if not pairs.heap or are_few(int(odd.sum()), events):
         return
-    if (odd := off_grid(pairs)).sum() > max(3, _SHIFT_LIMIT * np.sqrt(pairs.events.sum())):
+    times, step = pairs.outcomes, pairs.heap.step
+    coarse = times[pairs.events & (~odd | (times == times[pairs.events].min()))]
+    if np.sum((step / (coarse + step)) ** 2) > _MIXED_LIMIT * np.sqrt(events):
         pairs.require(
             ~odd,
-            f"but the commonest times go in steps of {pairs.heap.step:.3g}, so the rounding is unclear. If it stands "
+            f"but the commonest times go in steps of {step:.3g}, so the rounding is unclear. If it stands "
             "in for zero, put the zeros back. Otherwise round all times alike, or give resolution= (--resolution)",
         )
 
