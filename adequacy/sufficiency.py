@@ -217,8 +217,8 @@ def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect:
 
 
 def _dot(one: Array, other: Array) -> Array:
-    # Not by BLAS, whose idle threads spin and starve those of `over_blocks`.
-    return np.einsum("...i,...i->...", one, other)
+    # On long rows BLAS starts threads, which then spin and starve those of `over_blocks`.
+    return np.vecdot(one, other) if one.shape[-1] <= 10_000 else np.einsum("...i,...i->...", one, other)
 
 
 def _join(blocks: Sequence[Array]) -> Array:

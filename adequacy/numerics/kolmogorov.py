@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from adequacy.results import Array
 
-_SORT_UP_TO = 1000
+_SORT_UP_TO = 10_000
 
 
 def distances(uniform: Array) -> tuple[float, float]:

@@ -195,7 +195,8 @@ class Landscape:
         for i in range(1, len(nodes) - 1):
             before, here, after = values[i - 1 : i + 2]
             if (here == floor and 0 < here < _UNDERFLOW) or self.bar < here <= min(before, after, self.bar + 1):
-                lowest(self.surprise, nodes[i - 1 : i + 2], 2e-3)
+                # Far above the bar, only the size of a tiny p-value is at stake.
+                lowest(self.surprise, nodes[i - 1 : i + 2], 2e-3 if here < self.bar + 4 else 2e-2)
             if min(before, here, after) < self.bar:
                 self._find_holes(nodes[i - 1 : i + 2])
 
