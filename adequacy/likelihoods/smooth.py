@@ -136,7 +136,8 @@ class Gamma(_Smooth):
 
     def _exposures(self, parameters: Array) -> Array:
         theta, _, log_mean, log_shape = parameters
-        return np.exp(math.exp(log_shape) * self.logs + [[log_mean + theta], [log_mean - theta]])
+        logs = math.exp(log_shape) * self.logs + [[log_mean + theta], [log_mean - theta]]
+        return np.exp(np.minimum(logs, 600, out=logs), out=logs)  # a trial step can go far astray
 
     def loglik(self, parameters: Array) -> float:
         theta, log_alpha, log_mean, log_shape = parameters

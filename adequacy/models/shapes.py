@@ -43,5 +43,5 @@ def free_shape_obstacle(pairs: Pairs) -> str | None:
     if 1.25 * guess <= limit:
         return None
     if 1.25 * guess <= SHAPE_RANGE[1]:
-        return f"it is about {guess:.2g}, and in this unit it can be at most {limit:.3g}; use a unit nearer the times"
-    return f"the members of a pair agree so closely that it is about {guess:.0f}, and the limit is {limit:.3g}"
+        return f"in this unit it may pass the limit of {limit:.3g}, so rescale the times to lie nearer 1"
+    return f"the members of a pair agree so closely that it is about {guess:.0f}, near or past the limit of {limit:.3g}"
