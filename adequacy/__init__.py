@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from adequacy.models import Model, Residuals
     from adequacy.models.simulation import simulate
     from adequacy.pairs import Pairs
-    from adequacy.pairs.files import read_pairs
+    from adequacy.pairs.reading.files import read_pairs
     from adequacy.planning import power
     from adequacy.report import plots
 
@@ -52,7 +52,7 @@ _HOMES = {
     "fit_family": "family.estimate",
     "power": "planning",
     "precision": "likelihoods.duplicates",
-    "read_pairs": "pairs.files",
+    "read_pairs": "pairs.reading.files",
     "simulate": "models.simulation",
 }
 

@@ -1,16 +1,18 @@
 """Matched pairs: validated once, then never changed."""
 
 from collections.abc import Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from adequacy.errors import InputError, require_choice, require_number
-from adequacy.pairs import tables
+from adequacy.pairs.covariates import Covariate
+from adequacy.pairs.members import Members
+from adequacy.pairs.reading import tables
 from adequacy.pairs.resolution import Heap, infer_resolution
-from adequacy.results import Array, Result, frozen
+from adequacy.results import Array, FrozenDict, Result
 
 MIN_PAIRS, MAX_PAIRS = 3, 10_000_000
 # Beyond these sizes, powers of an outcome leave the range of a float.
@@ -24,13 +26,13 @@ class Origin:
 
     arms: tuple[str, str]
     columns: tuple[str, str]
-    rows: Array
-    noun: str
-    id_name: str
-    dropped: tuple[str, ...]
-    event_coding: Mapping[str, bool]
-    unused_status: tuple[str, ...]
-    source: str | None
+    noun: str = "index"
+    id_name: str = "index"
+    dropped: tuple[str, ...] = ()
+    event_coding: Mapping[str, bool] = field(default_factory=dict)
+    unused_status: tuple[str, ...] = ()
+    source: str | None = None
+    unused_exposure: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -43,8 +45,8 @@ class Pairs(Result):
     listed in `dropped`.
     """
 
-    outcomes: Array
-    events: Array
+    members: Members
+    covariates: Mapping[str, Covariate]
     rounding: str | None
     stated_resolution: float | None
     origin: Origin
@@ -126,7 +128,7 @@ class Pairs(Result):
         )
         return cls.__new__(cls)._fill(members, resolution, rounding)
 
-    def _fill(self, members: tables.Members, resolution: float | None, rounding: str | None) -> "Pairs":
+    def _fill(self, members: tables.Layout, resolution: float | None, rounding: str | None) -> "Pairs":
         require_size(members.ids, 1)
         outcomes, rows = members.outcomes, members.rows
         events = np.ones(outcomes.shape, bool) if members.events is None else members.events
@@ -137,7 +139,6 @@ class Pairs(Result):
         origin = Origin(
             members.arms,
             members.columns,
-            rows,
             members.noun,
             members.id_name,
             dropped,
@@ -145,11 +146,35 @@ class Pairs(Result):
             members.unused_status,
             members.source,
         )
+        flat = Members(outcomes.flatten(), events.astype(bool).ravel(), np.ones(outcomes.shape, np.int32), rows.ravel())
+        return self._set(flat, {}, origin, resolution, rounding)
+
+    @classmethod
+    def of(
+        cls,
+        members: Members,
+        covariates: Mapping[str, Covariate],
+        resolution: float | None,
+        rounding: str | None,
+        origin: Origin | None = None,
+    ) -> "Pairs":
+        """From arrays that need no reading, as in a simulation."""
+        origin = origin or Origin(("treated", "control"), ("treated", "control"))
+        return cls.__new__(cls)._set(members, covariates, origin, resolution, rounding)
+
+    def _set(
+        self,
+        members: Members,
+        covariates: Mapping[str, Covariate],
+        origin: Origin,
+        resolution: float | None,
+        rounding: str | None,
+    ) -> "Pairs":
         if resolution is not None:
             resolution = require_number(resolution, "resolution", 0, LARGEST, closed=True)
         vars(self).update(
-            outcomes=frozen(np.ascontiguousarray(outcomes)),
-            events=frozen(np.ascontiguousarray(events, bool)),
+            members=members,
+            covariates=FrozenDict(covariates),
             rounding=None if rounding is None else require_choice(rounding, ROUNDINGS, "rounding"),
             stated_resolution=resolution,
             origin=origin,
@@ -158,7 +183,7 @@ class Pairs(Result):
         return self
 
     def _validate(self) -> None:
-        size = np.abs(self.outcomes)
+        size = np.abs(self.members.values)
         self.require(
             (size <= LARGEST) & ((size >= SMALLEST) | (size == 0)),
             f"but an outcome must be finite, and 0 or between {SMALLEST:g} and {LARGEST:g} in size",
@@ -172,31 +197,46 @@ class Pairs(Result):
     def require(self, good: Array, problem: str) -> None:
         """Refuse, naming the row and column, unless `good` holds for every outcome."""
         if not good.all():
-            index, arm = np.argwhere(~good.T)[0]
-            origin = self.origin
+            members, origin, bad = self.members, self.origin, np.flatnonzero(~good)
+            index = bad[members.each(np.arange(len(self)))[bad].argmin()]
+            column = origin.columns[int(index >= members.arms[1].start)]
             raise InputError(
-                f"At {origin.noun} {origin.rows[arm, index]}, column {origin.columns[arm]!r}: the value is "
-                f"{self.outcomes[arm, index]:g}, {problem} ({(~good).sum():,} of {good.size:,} values affected)."
+                f"At {origin.noun} {members.rows[index]}, column {column!r}: the value is "
+                f"{members.values[index]:g}, {problem} ({bad.size:,} of {good.size:,} values affected)."
             )
 
     def __len__(self) -> int:
-        return self.outcomes.shape[1]
+        return self.members.n_sets
+
+    @property
+    def outcomes(self) -> Array:
+        """The values of 1:1 pairs, with shape (2, pairs): treated, then control."""
+        return self._by_arm(self.members.values)
+
+    @property
+    def events(self) -> Array:
+        return self._by_arm(self.members.events)
+
+    def _by_arm(self, values: Array) -> Array:
+        if not self.members.paired:
+            raise InputError("These matched sets are not all 1:1 pairs. Their values are in .members.")
+        return values.reshape(2, -1)
 
     @property
     def treated(self) -> Array:
-        return self.outcomes[0]
+        return self.members.values[self.members.arms[0]]
 
     @property
     def control(self) -> Array:
-        return self.outcomes[1]
+        return self.members.values[self.members.arms[1]]
 
     @property
     def treated_event(self) -> Array:
-        return self.events[0]
+        return self.members.events[self.members.arms[0]]
 
     @property
     def control_event(self) -> Array:
-        return self.events[1]
+        return self.members.events[self.members.arms[1]]
 
     @property
     def dropped(self) -> tuple[str, ...]:
@@ -205,7 +245,7 @@ class Pairs(Result):
 
     @cached_property
     def censored(self) -> bool:
-        return not self.events.all()
+        return not self.members.events.all()
 
     @property
     def resolution(self) -> float:
@@ -222,7 +262,7 @@ class Pairs(Result):
         if self.stated_resolution is not None:
             return self.stated_resolution, None
         # Censored times tie at the end of follow-up without being rounded.
-        return infer_resolution(self.outcomes[self.events] if self.censored else self.outcomes.ravel())
+        return infer_resolution(self.members.values[self.members.events])
 
     @cached_property
     def accounting(self) -> "Accounting":

@@ -9,44 +9,11 @@ from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
 from adequacy.models import Model
 from adequacy.models.shapes import free_shape_obstacle
-from adequacy.pairs import Pairs
 from adequacy.pairs.rounding import off_grid
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
+from adequacy.report.reading import ignored_status
 
-_IDS_SHOWN = 20
 _ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
-
-
-def what_was_read(pairs: Pairs) -> list[str]:
-    origin, tally = pairs.origin, pairs.accounting
-    arms = "" if origin.arms == ("treated", "control") else f" Treated: {origin.arms[0]}; control: {origin.arms[1]}."
-    lines = [f"{count(len(pairs), 'pair')} used, {len(pairs.dropped):,} dropped.{arms}"]
-    if pairs.dropped:
-        more = len(pairs.dropped) - _IDS_SHOWN
-        rest = f" and {more:,} more (all are in the JSON)" if more > 0 else ""
-        lines.append(
-            f"Dropped for a missing member (by {origin.id_name}): {', '.join(pairs.dropped[:_IDS_SHOWN])}{rest}."
-        )
-    if origin.event_coding:
-        codes = ", ".join(
-            f"{code} = {'event' if seen else 'censored'}" for code, seen in sorted(origin.event_coding.items())
-        )
-        lines.append(
-            "Events ({}): {:,} treated, {:,} control. Pairs with 0, 1 and 2 events: {:,}, {:,} and {:,}.".format(
-                codes, *tally.events_by_arm, *tally.pairs_by_events
-            )
-        )
-    return lines
-
-
-def ignored_status(pairs: Pairs) -> list[str]:
-    if not pairs.origin.unused_status:
-        return []
-    return [
-        f"Note: column {listing(map(repr, pairs.origin.unused_status), 'or')} looks like event status but was not "
-        "named, so every time was taken as an event. Ignoring censoring gives wrong answers: if it is status, name "
-        "it with --event, or with --treated-event and --control-event."
-    ]
 
 
 def outcomes(found: ConfidenceSet) -> list[str]:

@@ -10,7 +10,7 @@ from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.pairs import Pairs
 from adequacy.planning import Power, Rival
-from adequacy.report import findings
+from adequacy.report import findings, reading
 from adequacy.report.formats import digits_for, number, p_equals, percent, pvalue, spans
 from adequacy.sufficiency import Check
 
@@ -44,11 +44,11 @@ def _blocks(result: object) -> list[Block]:
 
 @_blocks.register
 def _pairs(pairs: Pairs) -> list[Block]:
-    return [Text(findings.what_was_read(pairs))]
+    return [Text(reading.what_was_read(pairs))]
 
 
 def _opening(found: ConfidenceSet) -> Text:
-    return Text([*findings.what_was_read(found.pairs), findings.resolution(found), *findings.outcomes(found)])
+    return Text([*reading.what_was_read(found.pairs), findings.resolution(found), *findings.outcomes(found)])
 
 
 def _set_row(part: ModelSet, free: bool) -> dict[str, str]:
@@ -172,7 +172,7 @@ def _fit(fit: Fit) -> list[Block]:
     effect += f" (sandwich {number(fit.sandwich_se)})" if fit.sandwich_se else ""
     others = "".join(f" {name} = {number(value)}." for name, value in fit.nuisance.items())
     lines = [f"{effect}, interval {spans(fit.interval)}. Log-likelihood {fit.loglik:.3f}.{others}", fit.note]
-    lines += findings.ignored_status(fit.pairs) * (fit.model.kind == "times")
+    lines += reading.ignored_status(fit.pairs) * (fit.model.kind == "times")
     title = f"Estimate from {fit.nobs:,} pairs, treated against control"
     return [Table(title, [_fit_row(fit, fit.model.name, fit.shape_interval is not None)]), Text(lines)]
 

@@ -16,7 +16,7 @@ from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.pairs import Pairs
 from adequacy.planning import Point, Power, Rival
-from adequacy.report import findings
+from adequacy.report import findings, reading
 from adequacy.results import Result
 from adequacy.sufficiency import Check
 
@@ -46,20 +46,7 @@ def _record(result: object) -> Record:
 
 @_record.register
 def _pairs(pairs: Pairs) -> Record:
-    origin = pairs.origin
-    return {
-        "used": len(pairs),
-        "dropped": len(pairs.dropped),
-        "dropped_ids": pairs.dropped,
-        "treated": origin.arms[0],
-        "control": origin.arms[1],
-        "resolution": pairs.resolution,
-        "resolution_stated": pairs.stated_resolution is not None,
-        "rounding": pairs.rounding,
-        **asdict(pairs.accounting),
-        "event_coding": {code: "event" if seen else "censored" for code, seen in sorted(origin.event_coding.items())},
-        "unused_status_columns": origin.unused_status,
-    }
+    return reading.record(pairs)
 
 
 @_record.register

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adequacy.pairs.cells import Column, header_key
+from adequacy.pairs.reading.cells import Column, header_key
 from adequacy.results import Array
 
 _SUMMARY = r"totals?|totaa?le?|sums?|summe|gesamt|means?|averages?|avg|medians?|std? ?dev"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from adequacy.errors import InputError
-from adequacy.pairs import totals
-from adequacy.pairs.cells import (
+from adequacy.pairs.reading import totals
+from adequacy.pairs.reading.cells import (
     EVENT_CODES,
     Column,
     as_cells,
@@ -44,7 +44,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Members:
+class Layout:
     """Outcomes and event indicators with one row per arm, treated first. NaN is missing."""
 
     outcomes: Array
@@ -145,7 +145,7 @@ def wide_members(
     ids: Column | None = None,
     event_value: object = None,
     decimal: str | None = None,
-) -> Members:
+) -> Layout:
     if len(events) == 1:
         raise InputError("Give both treated_event and control_event, or neither.")
     totals.refuse_labelled(table.glimpse)
@@ -155,7 +155,7 @@ def wide_members(
     status, coding = _events(_stack(events) if events else None, event_value)
     first = outcomes[0]
     names = (first.name, outcomes[1].name)
-    return Members(
+    return Layout(
         values,
         None if status is None else status.reshape(2, -1),
         first.rows if ids is None else _unique_ids(ids),
@@ -180,7 +180,7 @@ def long_members(
     event: str | None = None,
     event_value: object = None,
     decimal: str | None = None,
-) -> Members:
+) -> Layout:
     totals.refuse_labelled(table.glimpse)
     measured = table.columns[outcome]
     ids, slot = _read_ids(table.columns[pair])
@@ -193,7 +193,7 @@ def long_members(
     member = np.full((2, ids.size), -1)
     member[side, slot] = np.arange(slot.size)
     status, coding = _events(None if event is None else table.columns[event], event_value)
-    return Members(
+    return Layout(
         np.append(read_numbers(measured, decimal, table.delimiter), np.nan)[member],
         None if status is None else np.append(status, np.nan)[member],
         ids,

@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from adequacy.errors import InputError, require_choice
-from adequacy.pairs.cells import Column, as_text, header_key
 from adequacy.pairs.data import MAX_PAIRS, Pairs
-from adequacy.pairs.tables import HEAD, TAIL, Table, locate, named
+from adequacy.pairs.reading.cells import Column, as_text, header_key
+from adequacy.pairs.reading.tables import HEAD, TAIL, Table, locate, named
 
 MAX_BYTES = 2 * 10**9
 _HEADER_WITHIN = 200

@@ -1,0 +1,138 @@
+"""The `adequacy` command: arguments in, report out. Heavy imports wait until the arguments are parsed."""
+
+import json
+import os
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import adequacy as aq
+from adequacy.cli.arguments import INPUT_OPTIONS, parser
+from adequacy.errors import InputError, require_choice
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else list(argv)
+    args, unknown = parser().parse_known_args(argv)
+    if unknown:
+        args.refuse(f"unrecognized arguments: {shlex.join(unknown)}")  # shows this command's own options
+    args.line = shlex.join(["adequacy", *argv])
+    for stream in (sys.stdout, sys.stderr):
+        # Greek letters must survive a pipe on Windows, whose default encoding lacks them.
+        getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="backslashreplace")
+    commands = {
+        "analyse": _analyse,
+        "simulate": _simulate,
+        "power": _power,
+        "precision": _precision,
+        "examples": _examples,
+    }
+    try:
+        commands[args.command](args)
+        sys.stdout.flush()
+    except InputError as error:
+        from adequacy.report.formats import printable
+
+        print(f"adequacy: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nadequacy: interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush and fail again
+        return 141
+    return 0
+
+
+def _given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The options that were set, so that the library's defaults are the only ones."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def _read(args: Namespace) -> "aq.Pairs":
+    options = _given(args, INPUT_OPTIONS)
+    if (args.file is None) == (args.example is None):
+        raise InputError("Give either a file (- for standard input) or --example NAME.")
+    if args.file is not None:
+        return aq.read_pairs(args.file, **options)
+    if extra := sorted(set(options) - {"resolution", "rounding"}):
+        raise InputError(f"An example knows its own columns; leave out --{extra[0].replace('_', '-')}.")
+    return aq.datasets.load(args.example, **options)
+
+
+def _show(args: Namespace, result: Any, **extras: Any) -> None:
+    if args.json:
+        record = result.to_dict() | {name: extra.to_dict() for name, extra in extras.items()}
+        print(json.dumps(record, indent=2, allow_nan=False))
+    else:
+        print("\n\n".join(part.summary() for part in (result, *extras.values())))
+
+
+def _save_plots(args: Namespace, result: Any, source: str | None) -> None:
+    if args.plots is not None:
+        from adequacy.report.figures import save
+
+        saved = save(result, args.plots, args.plot_format, source)
+        print(f"Wrote {len(saved)} figure{'s' * (len(saved) > 1)} to {args.plots}", file=sys.stderr)
+
+
+def _analyse(args: Namespace) -> None:
+    from adequacy.report.output import require_target
+
+    pairs = _read(args)
+    source = "/dev/stdin" if args.file == "-" else pairs.origin.source
+    if args.report is not None and require_target(args.report, source).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
+    options = _given(args, ["kind", "models", "method", "shape", "confidence_level", "rng", "n_resamples", "n_jobs"])
+    if args.example and not args.models:
+        options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
+    result = aq.analyse(pairs, **options)
+    extras = {}
+    if args.plan and (result.confidence_set.models or (result.free_shape and result.free_shape.confidence_set.models)):
+        extras["plan"] = aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"]))
+    elif args.plan:
+        print("No model is compatible, so there is no truth to plan from.", file=sys.stderr)
+    _show(args, result, **extras)
+    if args.report is not None:
+        result.to_html(args.report, command=args.line)
+        print(f"Wrote {args.report}", file=sys.stderr)
+    for part in (result, *(plan for plan in extras.values() if plan.rivals)):
+        _save_plots(args, part, source)
+
+
+_SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution", "rounding", "rng"]
+
+
+def _simulate(args: Namespace) -> None:
+    frame = aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame()
+    frame.to_csv(sys.stdout, index=False, lineterminator="\n", float_format="%.15g" if args.resolution else None)
+
+
+def _power(args: Namespace) -> None:
+    names = ["target", "rivals", "method", "confidence_level", "n_simulations", "max_pairs", "n_jobs"]
+    result = aq.power(args.model, **_given(args, _SCENARIO + names))
+    _show(args, result)
+    _save_plots(args, result, None)
+
+
+def _precision(args: Namespace) -> None:
+    pairs = _read(args)
+    result = aq.precision(pairs, **_given(args, ["likelihood", "prior", "confidence_level"]))
+    _show(args, result)
+    _save_plots(args, result, pairs.origin.source)
+
+
+def _examples(args: Namespace) -> None:
+    examples = aq.datasets.EXAMPLES
+    if args.name:
+        from importlib.resources import files
+
+        print(
+            files(aq.datasets).joinpath(examples[require_choice(args.name, examples, "example")].file).read_text(),
+            end="",
+        )
+        return
+    for name, example in examples.items():
+        print(f"{name} ({example.kind})\n    {example.about}\n    {example.credit}")

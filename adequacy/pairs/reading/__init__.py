@@ -1,0 +1,1 @@
+"""Files and frames to `Pairs`. Nothing here knows any statistics."""
