@@ -1,78 +1,22 @@
 """From a model's residuals to a check. Conditioning on S removes the pair effects, so laws are exact."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy import special
 
+from adequacy.checks import Check, Component
 from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.numerics import kolmogorov
+from adequacy.numerics.inversion import Evaluation
 from adequacy.numerics.parallel import over_blocks
-from adequacy.numerics.search import Reading
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result, frozen
-
-
-@dataclass(frozen=True)
-class Component:
-    """One test within a check. A `share` of 0 means that it is shown but does not decide."""
-
-    statistic: float
-    pvalue: float
-    share: float
-    departure: str
-
-    def __post_init__(self) -> None:
-        vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Check(Result):
-    """Whether one model, at one effect, is compatible with the pairs.
-
-    `residuals` (U) and `levels` (S) have shape (draws, pairs), in the caller's order.
-    """
-
-    model: str
-    effect: float
-    method: str
-    exact: bool
-    components: Mapping[str, Component]
-    shape: float
-    _recompute: Callable[[], Residuals]
-
-    @cached_property
-    def _pooled(self) -> Residuals:
-        # Rebuilt when first asked for: at a million pairs they take 128 MB a model.
-        return self._recompute()
-
-    @property
-    def residuals(self) -> Array:
-        return self._pooled.uniform
-
-    @property
-    def levels(self) -> Array:
-        return self._pooled.level
-
-    @property
-    def used(self) -> Array | None:
-        return self._pooled.used
-
-    @property
-    def deciding(self) -> str:
-        """The component that sets the p-value."""
-        ratios = {name: part.pvalue / part.share for name, part in self.components.items() if part.share}
-        return min(ratios, key=ratios.__getitem__)
-
-    @property
-    def pvalue(self) -> float:
-        part = self.components[self.deciding]
-        return min(1.0, part.pvalue / part.share)
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, frozen
 
 
 def normal_scores(residuals: Residuals) -> Array:
@@ -153,7 +97,10 @@ class Evidence:
 class Assessor:
     """Checks one model at any effect, against the draws that `draw` makes. `ks_only` leaves out the battery."""
 
-    def __init__(self, model: Model, draw: Callable[[], Sequence[Draws]], *, ks_only: bool) -> None:
+    def __init__(
+        self, model: Model, draw: Callable[[], Sequence[Draws]], *, ks_only: bool, n_jobs: int | None = None
+    ) -> None:
+        self.n_jobs = n_jobs
         self.model, self._draw, self.blocks = model, draw, draw()
         self.battery: Battery | None = None if ks_only else model.battery or Projection()
         self.shares = dict(self.battery.shares) if self.battery else {}
@@ -162,7 +109,9 @@ class Assessor:
     def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
         """Pool by averaging the statistics and taking all U together."""
         n = len(self.blocks[0].pairs)
-        rows, uniforms = zip(*over_blocks(partial(self._measure, effect, with_ks), self.blocks, n), strict=True)
+        rows, uniforms = zip(
+            *over_blocks(partial(self._measure, effect, with_ks), self.blocks, n, self.n_jobs), strict=True
+        )
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
         if not with_ks:
             return Evidence(statistics, 0.0, 0.0, n)
@@ -179,7 +128,7 @@ class Assessor:
         residuals = residuals or self.model.residuals(draws, effect)
         return found, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
 
-    def read(self, effect: float, alpha: float) -> Reading:
+    def read(self, effect: float, alpha: float) -> Evaluation:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
         evidence = self.evidence(effect, with_ks=bool(self.ks_share))
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
@@ -189,8 +138,8 @@ class Assessor:
             at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
             parts.append(kolmogorov.rough_log_pvalue(critical, evidence.n) - at - math.log(alpha))
         if self.battery:
-            return Reading(float(evidence.statistics[0]), parts)
-        return Reading(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
+            return Evaluation(float(evidence.statistics[0]), parts)
+        return Evaluation(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
 
     def check(self, effect: float, *, rounded: bool, shape: float) -> Check:
         evidence = self.evidence(effect, with_ks=True)

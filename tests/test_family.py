@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import adequacy as aq
 from adequacy import family
-from adequacy.family.ratio import Ratios
+from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface
 from adequacy.models import BUILT_IN, boxcox
 from tests.oracles import grid_loglik
@@ -230,5 +230,5 @@ def test_an_arm_with_almost_no_events_keeps_the_true_model(shape):
 
 def test_the_interval_for_a_difference_of_means_covers_no_effect():
     samples = (aq.simulate("mean-additive", effect=0, n=100, rng=seed) for seed in range(500))
-    drops = [Ratios(Surface.choose(pairs, 1), -1.0).calibrated_drop(0) for pairs in samples]
+    drops = [LikelihoodRatios(Surface.choose(pairs, 1), -1.0).calibrated_drop(0) for pairs in samples]
     assert np.mean(np.array(drops) > 3.841) < 0.05 + allowance(0.05, 500)

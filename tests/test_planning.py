@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import adequacy as aq
-from adequacy import planning
+from adequacy.analysis import planning
 from tests.scenarios import allowance, standard
 
 SMALL = {"effect": 1.0, "n": [30, 60], "n_simulations": 30, "rivals": "multiplicative"}

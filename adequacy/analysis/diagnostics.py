@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from adequacy.checks import Check
 from adequacy.models import Model
 from adequacy.numerics import kolmogorov
 from adequacy.pairs import Pairs
 from adequacy.results import Array, Curve
-from adequacy.sufficiency import Check
 
 MOST_POINTS = 1500
 AGREEMENT = 1.96

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from adequacy.models.shapes import log_extent
-from adequacy.pairs import Pairs, rounding
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array
 
 # An event within this many steps of zero enters as its cell's probability. Further out the density at the
@@ -39,14 +39,14 @@ class Cohort:
     step: float
 
     @classmethod
-    def of(cls, pairs: Pairs, convention: str) -> "Cohort":
-        times, step = rounding.midpoints(pairs, convention), pairs.resolution
+    def of(cls, pairs: Pairs, rounding: str) -> "Cohort":
+        times, step = recording.midpoints(pairs, rounding), pairs.resolution
         unit = typical_time(pairs)
         cell, edges = np.zeros(times.shape, np.intp), np.zeros((2, 0))
         if step:
             wide = pairs.events & (pairs.outcomes < (_WIDE_CELLS - 0.25) * step)
             sixteenths, index = np.unique(np.rint(16 * pairs.outcomes[wide] / step), return_inverse=True)
-            cell[wide], edges = index + 1, np.array(rounding.cells(sixteenths / 16, 1, convention))
+            cell[wide], edges = index + 1, np.array(recording.cells(sixteenths / 16, 1, rounding))
         extent = log_extent(pairs) - math.log(unit)
         # A time censored at zero says nothing, and nor does one this short.
         log_time = np.log(times / unit, out=np.full(times.shape, extent[0] - 600), where=times > 0)

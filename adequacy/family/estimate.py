@@ -10,7 +10,7 @@ from scipy import special
 from adequacy.errors import require_choice, require_level
 from adequacy.family.calibration import Inflated
 from adequacy.family.pairwise import PairwiseSurface
-from adequacy.family.ratio import Ratios
+from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import LAM_RANGE, Surface
 from adequacy.models import KINDS
 from adequacy.models.shapes import Shape
@@ -99,7 +99,7 @@ class FamilyFit(Result):
         lam = ends.mean() - np.diff(ends) / 2 * np.cos(np.linspace(0, np.pi, 21))
         rows = []
         for value in lam.tolist():
-            ratios = Ratios(surface, value)
+            ratios = LikelihoodRatios(surface, value)
             room = critical - ratios.lack_of_fit
             thetas = ratios.thetas(room) if room > 0 else [ratios.estimate if value in lam[[0, -1]] else np.nan] * 2
             rows.append(

@@ -12,19 +12,19 @@ from adequacy.family.surface import SCAN
 from adequacy.models import boxcox
 from adequacy.models.shapes import Shape
 from adequacy.numerics import search
-from adequacy.pairs import Pairs, rounding
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array
 
 MOST_PAIRS = 100_000
 
 
-class Complete:
+class UncensoredTimes:
     """Uncensored times at their cells' midpoints, made exponential and divided by `scale`."""
 
     def __init__(self, pairs: Pairs, shape: float) -> None:
         self.shape, unit = shape, typical_time(pairs)
         self.scale = unit**shape
-        relative = rounding.midpoints(pairs, pairs.rounding or "nearest") / unit
+        relative = recording.midpoints(pairs, pairs.rounding or "nearest") / unit
         self.times = relative**shape
         # Turns a density of these times into one of the recorded times.
         self.jacobian = float(np.sum(math.log(shape / unit) + (shape - 1) * np.log(relative)))
@@ -85,7 +85,7 @@ class PairwiseSurface:
     """The profile likelihood over λ and θ."""
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
-        self.times = Complete(pairs, require_complete(pairs, shape, "likelihood='mixture'"))
+        self.times = UncensoredTimes(pairs, require_complete(pairs, shape, "likelihood='mixture'"))
         self._best: dict[float, tuple[float, float]] = {}
 
     def best(self, lam: float) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from adequacy.numerics import search
 from adequacy.results import Interval
 
 
-class Ratios:
+class LikelihoodRatios:
     """The likelihood ratios for one λ. θ is raw: in the data's own units."""
 
     def __init__(self, surface: Surface, lam: float) -> None:

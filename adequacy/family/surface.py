@@ -12,9 +12,10 @@ from adequacy.family.cohort import Cohort, Design
 from adequacy.family.follow_up import FollowUp
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
+from adequacy.models.sample import Sample
 from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
 from adequacy.numerics import search
-from adequacy.pairs import Pairs, rounding
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array
 
 LAM_RANGE = (-2.0, 2.0)
@@ -31,11 +32,11 @@ Point = tuple[float, float, float]
 class Surface:
     """The mixture likelihood of these pairs. θ is in units of the typical time unless called raw."""
 
-    def __init__(self, pairs: Pairs, shape: Shape, convention: str, classes: int = 1) -> None:
-        self.pairs, self.shape, self.convention, self.classes = pairs, shape, convention, classes
+    def __init__(self, pairs: Pairs, shape: Shape, rounding: str, classes: int = 1) -> None:
+        self.pairs, self.shape, self.rounding, self.classes = pairs, shape, rounding, classes
         self.free = shape == "free"
         self._first_shape = starting_shape(pairs) if shape == "free" else shape
-        self.full = Cohort.of(pairs, convention)
+        self.full = Cohort.of(pairs, rounding)
         if classes > 1:
             self.full = replace(self.full, classes=FollowUp(pairs).classes(classes))
         # Merging biases the shape by about width²/40, which must stay well below its standard error.
@@ -45,16 +46,20 @@ class Surface:
         self._best: dict[float, Mixture] = {}
         self._design = Design(self.cohort, self._first_shape)
 
+    @staticmethod
+    def of(sample: Sample) -> "Surface":
+        return sample.once(_chosen)
+
     @classmethod
     def choose(cls, pairs: Pairs, shape: Shape) -> "Surface":
         """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
-        chosen, *others = (cls(pairs, shape, convention) for convention in rounding.plausible_roundings(pairs))
+        chosen, *others = (cls(pairs, shape, rounding) for rounding in recording.plausible_roundings(pairs))
         if others:
             rival = max(others, key=lambda surface: surface._pilot.loglik)
             chosen = rival if rival._pilot.loglik > chosen._pilot.loglik + _ROUNDING_MARGIN else chosen
         if pairs.censored and FollowUp(pairs).common and (z := chosen._dependence()) > _DEPENDENCE:
             # What dependence is left within K classes falls as 1/K², while each class overfits a little.
-            return cls(pairs, shape, chosen.convention, min(round(1.3 * math.sqrt(z)), 12))
+            return cls(pairs, shape, chosen.rounding, min(round(1.3 * math.sqrt(z)), 12))
         return chosen
 
     @cached_property
@@ -252,6 +257,10 @@ class Surface:
     @cached_property
     def _fine(self) -> Cohort:
         return self.full.merged(self._width / 2.5)
+
+
+def _chosen(sample: Sample) -> Surface:
+    return Surface.choose(sample.pairs, sample.shape)
 
 
 def _moved(fit: Mixture, point: Point) -> Mixture:

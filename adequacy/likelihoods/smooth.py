@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,10 @@ from scipy import special
 
 from adequacy.family.cohort import typical_time
 from adequacy.family.surface import rough_theta
-from adequacy.likelihoods.result import Profile, axis_at
 from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
 from adequacy.numerics import search
-from adequacy.pairs import Pairs, rounding
+from adequacy.numerics.profile import Profile, axis_at
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array, Interval
 
 
@@ -23,13 +24,13 @@ class _Smooth(ABC):
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
         self.pairs, self.unit = pairs, typical_time(pairs)
-        times = rounding.midpoints(pairs, pairs.rounding or "nearest")
+        times = recording.midpoints(pairs, pairs.rounding or "nearest")
         self.logs = np.log(np.maximum(times / self.unit, 1e-200))
         self.free_shape = shape == "free"
         self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])
         self.bounds = np.array([(-30, 30), *self.others, np.log([SHAPE_RANGE[0], largest_shape(pairs)])]).T
         log_shape = math.log(starting_shape(pairs) if shape == "free" else shape)
-        self.best = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
+        self.start = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
 
     @abstractmethod
     def loglik(self, parameters: Array) -> float: ...
@@ -38,7 +39,7 @@ class _Smooth(ABC):
     def scores(self, parameters: Array) -> Array:
         """The gradient of each pair's log-likelihood, shape (parameters, pairs)."""
 
-    def _climb(self, start: Array, free: Array, information: Array, tolerance: float) -> Array:
+    def climb(self, start: Array, free: Array, information: Array, tolerance: float) -> Array:
         def full(values: Array) -> Array:
             parameters = start.copy()
             parameters[free] = values
@@ -56,50 +57,63 @@ class _Smooth(ABC):
         )
         return full(found)
 
+    def nuisance(self, parameters: Array) -> dict[str, float]:
+        return {}
+
     def fit(self, note: str, *, consistent: bool = True) -> Profile:
         from statsmodels.tools.numdiff import approx_fprime
 
-        scores = self.scores(self.best)
-        self.best = self._climb(self.best, self.free, scores @ scores.T, 1e-11)
-        self.top, scores = self.loglik(self.best), self.scores(self.best)
-        self._products = scores @ scores.T
-        hessian = approx_fprime(self.best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True)
+        scores = self.scores(self.start)
+        best = self.climb(self.start, self.free, scores @ scores.T, 1e-11)
+        hessian = approx_fprime(best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True)
         # A parameter at its bound, such as pair effects with no spread, leaves a flat direction.
         values, vectors = np.linalg.eigh(-hessian[np.ix_(self.free, self.free)])
-        self._covariance = np.zeros_like(hessian)
-        self._covariance[np.ix_(self.free, self.free)] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
-        se = math.sqrt(self._covariance[0, 0])
+        covariance, scores = np.zeros_like(hessian), self.scores(best)
+        covariance[np.ix_(self.free, self.free)] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
+        peak, se = _Peak(self, best, self.loglik(best), covariance, scores @ scores.T), math.sqrt(covariance[0, 0])
         return Profile(
-            partial(self._drop, 0),
-            axis_at(self.best[0], se),
-            self.top,
+            partial(peak.drop, 0),
+            axis_at(best[0], se),
+            peak.loglik,
             se,
             note,
             consistent,
             tolerance=1e-4,
-            shape=math.exp(self.best[-1]),
-            shape_ends=self._shape_ends if self.free_shape else None,
-            sandwich_se=math.sqrt(max(self._covariance[0] @ self._products @ self._covariance[0], 0)),
+            shape=math.exp(best[-1]),
+            shape_ends=peak.shape_ends if self.free_shape else None,
+            sandwich_se=math.sqrt(max(covariance[0] @ peak.products @ covariance[0], 0)),
+            nuisance=self.nuisance(best),
         )
 
-    def _drop(self, index: int, value: float) -> float:
-        slopes = self._covariance[index] / self._covariance[index, index]
-        start = np.clip(self.best + np.clip(slopes * (value - self.best[index]), -1, 1), *self.bounds)
-        start[index] = value
-        free = self.free & (np.arange(self.free.size) != index)
-        return 2 * (self.top - self.loglik(self._climb(start, free, self._products, 1e-5)))
 
-    def _shape_ends(self, confidence_level: float) -> Interval:
-        most, last = special.chdtri(1, 1 - confidence_level), self.free.size - 1
-        step = min(2 * math.sqrt(self._covariance[last, last]), 1)
+@dataclass(frozen=True, eq=False)
+class _Peak:
+    """A likelihood's maximum, from which its profiles start. `products` sums the scores' outer products."""
+
+    likelihood: _Smooth
+    best: Array
+    loglik: float
+    covariance: Array
+    products: Array
+
+    def drop(self, index: int, value: float) -> float:
+        likelihood, slopes = self.likelihood, self.covariance[index] / self.covariance[index, index]
+        start = np.clip(self.best + np.clip(slopes * (value - self.best[index]), -1, 1), *likelihood.bounds)
+        start[index] = value
+        free = likelihood.free & (np.arange(start.size) != index)
+        return 2 * (self.loglik - likelihood.loglik(likelihood.climb(start, free, self.products, 1e-5)))
+
+    def shape_ends(self, confidence_level: float) -> Interval:
+        most, last = special.chdtri(1, 1 - confidence_level), self.best.size - 1
+        step = min(2 * math.sqrt(self.covariance[last, last]), 1)
         low, high = (
-            search.crossing(lambda x: self._drop(last, x) - most, self.best[last], step, limit, 1e-4)
-            for limit in self.bounds[:, last]
+            search.crossing(lambda x: self.drop(last, x) - most, self.best[last], step, limit, 1e-4)
+            for limit in self.likelihood.bounds[:, last]
         )
         return math.exp(low), math.exp(high)
 
 
-class Ratio(_Smooth):
+class MarginalLikelihood(_Smooth):
     """Z = T/C, for which ψ²Z^k is the odds of a uniform, whatever the pair effect."""
 
     def _logits(self, parameters: Array) -> tuple[Array, Array]:
@@ -112,7 +126,7 @@ class Ratio(_Smooth):
         return float(np.sum(parameters[1] - log_z - size - 2 * np.log1p(np.exp(-size))))
 
     def at_stated_shape(self, theta: float) -> float:
-        return self.loglik(np.array([theta, self.best[1]]))
+        return self.loglik(np.array([theta, self.start[1]]))
 
     def scores(self, parameters: Array) -> Array:
         logits, scaled = self._logits(parameters)
@@ -120,7 +134,7 @@ class Ratio(_Smooth):
         return np.array([2 * slope, 1 + slope * scaled])
 
 
-class Gamma(_Smooth):
+class GammaLikelihood(_Smooth):
     """Gamma pair effects, by the log of their shape α and the log of their mean α/β."""
 
     others = ((-12.0, 16.0), (-60.0, 60.0))
@@ -159,7 +173,6 @@ class Gamma(_Smooth):
             ]
         )
 
-    @property
-    def nuisance(self) -> dict[str, float]:
-        alpha, mean, shape = np.exp(self.best[1:]).tolist()
+    def nuisance(self, parameters: Array) -> dict[str, float]:
+        alpha, mean, shape = np.exp(parameters[1:]).tolist()
         return {"alpha": alpha, "beta": alpha / mean * self.unit**shape}

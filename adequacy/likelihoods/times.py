@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from adequacy.errors import InputError
-from adequacy.family.pairwise import Complete, require_complete
-from adequacy.family.ratio import Ratios
-from adequacy.family.sample import Sample
+from adequacy.family.pairwise import MOST_PAIRS, UncensoredTimes, require_complete
+from adequacy.family.ratio import LikelihoodRatios
+from adequacy.family.surface import Surface
 from adequacy.likelihoods import smooth
-from adequacy.likelihoods.outcomes import odds_profile
-from adequacy.likelihoods.result import Profile, axis_at, maximise
+from adequacy.models import Estimator
+from adequacy.models.sample import Sample
 from adequacy.models.times import FamilyModel
+from adequacy.numerics.profile import Profile, axis_at, maximise, odds_profile
 from adequacy.numerics.search import Axis
-from adequacy.pairs import rounding
+from adequacy.pairs import recording
 from adequacy.results import Array
 
 TIES = {
@@ -26,8 +27,8 @@ TIES = {
 
 
 def mixture(sample: Sample, model: FamilyModel) -> Profile:
-    surface = sample.surface
-    ratios = Ratios(surface, model.lam)
+    surface = Surface.of(sample)
+    ratios = LikelihoodRatios(surface, model.lam)
     note = "Pair effects follow an unknown distribution; the interval is approximate, and the se is from its width."
     return Profile(
         ratios.calibrated_drop,
@@ -43,12 +44,12 @@ def mixture(sample: Sample, model: FamilyModel) -> Profile:
 
 def marginal(sample: Sample, model: FamilyModel) -> Profile:
     ratio, note = (
-        smooth.Ratio(sample.pairs, sample.shape),
+        smooth.MarginalLikelihood(sample.pairs, sample.shape),
         "Uses the ratios T/C, which are free of the pair effects.",
     )
     if sample.shape == "free":
         return _mind_rounding(sample, replace(ratio.fit(note), sandwich_se=None))
-    found = maximise(ratio.at_stated_shape, axis_at(ratio.best[0], len(sample.pairs) ** -0.5), note)
+    found = maximise(ratio.at_stated_shape, axis_at(ratio.start[0], len(sample.pairs) ** -0.5), note)
     return _mind_rounding(sample, replace(found, shape=sample.shape))
 
 
@@ -57,13 +58,13 @@ def integrated(sample: Sample, model: FamilyModel) -> Profile:
     note = "Takes the pair effects as gamma. If they are not, " + (
         "it can be biased with censoring or a free shape." if censored else "it stays consistent; use the sandwich se."
     )
-    gamma = smooth.Gamma(sample.pairs, sample.shape)
-    return _mind_rounding(sample, replace(gamma.fit(note, consistent=not censored), nuisance=gamma.nuisance))
+    gamma = smooth.GammaLikelihood(sample.pairs, sample.shape)
+    return _mind_rounding(sample, gamma.fit(note, consistent=not censored))
 
 
 def conditional(sample: Sample, model: FamilyModel) -> Profile:
     assert sample.shape != "free"
-    complete = Complete(sample.pairs, sample.shape)
+    complete = UncensoredTimes(sample.pairs, sample.shape)
     times, totals = complete.times * complete.scale, complete.times.sum(axis=0) * complete.scale
     axis = Axis.around(*model.guess(*times), is_ratio=False)
     profile = maximise(
@@ -82,7 +83,7 @@ def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
 
 
 def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Profile:
-    complete = Complete(sample.pairs, require_complete(sample.pairs, sample.shape, "likelihood='mixture'"))
+    complete = UncensoredTimes(sample.pairs, require_complete(sample.pairs, sample.shape, "likelihood='mixture'"))
     axis, factor = complete.axis(model.lam), complete.scale**model.lam
     assert axis.scale is not None
     if not model.lam:
@@ -98,13 +99,13 @@ def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Pr
     return _mind_rounding(sample, replace(found, shape=complete.shape, tolerance=1e-6, consistent=not model.lam))
 
 
-def _raw_profile(complete: Complete, lam: float, factor: float, modified: bool, theta: float) -> float:
+def _raw_profile(complete: UncensoredTimes, lam: float, factor: float, modified: bool, theta: float) -> float:
     return complete.profile(lam, theta * factor, modified=modified)
 
 
-def first_failure(sample: Sample, model: FamilyModel, *, ties: str) -> Profile:
+def first_failure(sample: Sample, model: FamilyModel) -> Profile:
     """The Cox model stratified by pair. Within a pair it is a coin toss with odds ψ², so it has a closed form."""
-    treated, control, tied = sample.pairs.first_failures
+    (treated, control, tied), ties = sample.pairs.first_failures, sample.ties
     if ties != "exact":
         treated, control = treated + tied, control + tied
     if not treated + control:
@@ -118,7 +119,34 @@ def first_failure(sample: Sample, model: FamilyModel, *, ties: str) -> Profile:
 
 
 def _mind_rounding(sample: Sample, profile: Profile) -> Profile:
-    if not rounding.midpoints_mislead(sample.pairs):
+    if not recording.midpoints_mislead(sample.pairs):
         return profile
     note = f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'mixture'."
     return replace(profile, note=note, consistent=False)
+
+
+def _censored(sample: Sample) -> str | None:
+    return "censored times" if sample.pairs.censored else None
+
+
+def _censored_or_free(sample: Sample) -> str | None:
+    return _censored(sample) or ("a free shape" if sample.free else None)
+
+
+def _too_many(sample: Sample) -> str | None:
+    return _censored_or_free(sample) or (f"over {MOST_PAIRS:,} pairs" if len(sample.pairs) > MOST_PAIRS else None)
+
+
+def _rounded(sample: Sample) -> bool:
+    return recording.midpoints_mislead(sample.pairs)
+
+
+ESTIMATORS = (
+    Estimator("marginal", marginal, _censored, _rounded),
+    Estimator("conditional", conditional, _censored_or_free, _rounded),
+    Estimator("mixture", mixture),
+    Estimator("integrated", integrated),
+    Estimator("partial", first_failure),
+    Estimator("modified-profile", partial(profile, modified=True), _too_many),
+    Estimator("profile", profile, _too_many),
+)

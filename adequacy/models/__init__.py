@@ -1,41 +1,19 @@
-"""The models, one file for each kind of outcome, and finding them by name."""
+"""The models, one file for each family of them, and the kinds of outcome that they describe."""
 
-from collections.abc import Iterable
-
-from adequacy.errors import InputError, require_choice
-from adequacy.models.base import Model, Residuals
+from adequacy.models.base import Estimator, Model, Residuals
 from adequacy.models.draws import Draws
-from adequacy.models.kinds import KINDS, Kind
+from adequacy.models.kinds import Kind
+from adequacy.models.registry import BUILT_IN, KINDS, Models, choose_models, find_model
 
-__all__ = ["BUILT_IN", "KINDS", "Draws", "Model", "Residuals", "choose_models", "find_model"]
-
-BUILT_IN = {model.name: model for kind in KINDS.values() for model in kind.models}
-
-Models = str | Model | Iterable[str | Model] | None
-
-
-def find_model(model: str | Model) -> Model:
-    if not isinstance(model, Model):
-        return BUILT_IN[require_choice(model, BUILT_IN, "model")]
-    if not isinstance(getattr(model, "name", None), str):
-        raise InputError(f"The model class {type(model).__name__} needs a name.")
-    require_choice(model.kind, KINDS, "kind")
-    return model
-
-
-def choose_models(models: Models, kind: str | None) -> tuple[Kind, tuple[Model, ...]]:
-    """The kind of outcome and its candidate models. Either can be left for the other to settle."""
-    if kind is not None:
-        require_choice(kind, KINDS, "kind")
-    if models is None:
-        return KINDS[kind or "times"], tuple(KINDS[kind or "times"].models)
-    listed = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
-    chosen = tuple(map(find_model, listed))
-    if not chosen or len({model.name for model in chosen}) < len(chosen):
-        raise InputError("Give at least one model, and each model once.")
-    kind = kind or chosen[0].kind
-    for model in chosen:
-        if model.kind != kind:
-            valid = ", ".join(other.name for other in KINDS[kind].models)
-            raise InputError(f"{model.name!r} is a model for {model.kind}. The models for {kind} are: {valid}.")
-    return KINDS[kind], chosen
+__all__ = [
+    "BUILT_IN",
+    "KINDS",
+    "Draws",
+    "Estimator",
+    "Kind",
+    "Model",
+    "Models",
+    "Residuals",
+    "choose_models",
+    "find_model",
+]

@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Draws
+from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
 from adequacy.results import Array, FrozenDict, Interval
 
@@ -47,6 +48,19 @@ class Battery(Protocol):
         """Each component's statistic, and the size and direction of the departure in words."""
 
 
+@dataclass(frozen=True)
+class Estimator:
+    """One way to estimate a model's effect: `profile(sample, model)`, where `sample.pairs` holds the data.
+
+    `obstacle(sample)` says why it cannot apply, if so. Where `misled(sample)`, it applies but is no default.
+    """
+
+    name: str
+    profile: Callable[[Any, Any], Profile]
+    obstacle: Callable[[Any], str | None] | None = None
+    misled: Callable[[Any], bool] | None = None
+
+
 class Model(ABC):
     """A model for matched pairs with one effect. A subclass sets `name` and writes `residuals`."""
 
@@ -60,6 +74,9 @@ class Model(ABC):
     needs_noise = False
     # None selects the score and spread components.
     battery: Battery | None = None
+    # The methods that can check it, and its estimators (its own, or built-in ones by name), best first.
+    methods: Sequence[str] = ("conditional", "ks")
+    estimators: Sequence[str | Estimator] = ()
 
     @abstractmethod
     def residuals(self, draws: Draws, effect: float) -> Residuals:

@@ -1,16 +1,52 @@
 """Poisson counts with a constant ratio, or a constant difference, of means."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
 
-from adequacy.models.base import Model, Residuals
+from adequacy.errors import InputError
+from adequacy.models.base import Estimator, Model, Residuals
 from adequacy.models.draws import Draws
+from adequacy.models.kinds import Kind
+from adequacy.models.sample import Sample
+from adequacy.models.shapes import Shape
+from adequacy.numerics.profile import Profile, binomial_ends, odds_profile
+from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
+from adequacy.pairs.data import MIN_PAIRS
 from adequacy.results import Array
 
 LARGEST_COUNT = 10**9
+
+
+def count_ratio(sample: Sample, model: Model) -> Profile:
+    treated, control = sample.pairs.outcomes.sum(axis=1).tolist()
+    profile = odds_profile(
+        treated, control, 1, "Binomial given the pair totals, with the exact Clopper-Pearson interval."
+    )
+    choices = (
+        special.gammaln(sample.pairs.outcomes.sum(axis=0) + 1).sum() - special.gammaln(sample.pairs.outcomes + 1).sum()
+    )
+    return replace(profile, loglik=profile.loglik + choices, ends=partial(binomial_ends, treated, control))
+
+
+def count_difference(sample: Sample, model: Model) -> Profile:
+    (treated, control), n = sample.pairs.outcomes.sum(axis=1).tolist(), len(sample.pairs)
+    effect, se = model.guess(*sample.pairs.outcomes)
+    note = "The two arms' totals are Poisson, whatever the pair effects; their common level is profiled out."
+    return Profile.of(partial(_totals_loglik, treated, control, n), Axis.around(effect, se, is_ratio=False), se, note)
+
+
+def _totals_loglik(treated: float, control: float, n: int, delta: float) -> float:
+    higher, lower, gap = (treated, control, n * delta) if delta >= 0 else (control, treated, -n * delta)
+    half = (higher + lower) / 2 - gap
+    root = math.sqrt(half * half + 2 * lower * gap)
+    level = (half + root) / 2 if half >= 0 else lower * gap / (root - half)
+    means = special.xlogy(higher, level + gap) + special.xlogy(lower, level) - 2 * level - gap
+    return float(means - math.lgamma(higher + 1) - math.lgamma(lower + 1))
 
 
 class _Poisson(Model):
@@ -31,6 +67,7 @@ class PoissonRatio(_Poisson):
     """The pair total is an ancillary cut: given it, the treated count is binomial."""
 
     name, symbol, contrast_name, is_ratio = "poisson-ratio", "ratio", "ratio", True
+    estimators = (Estimator("conditional", count_ratio),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         used = draws.pairs.treated + draws.pairs.control > 0
@@ -51,6 +88,7 @@ class PoissonDifference(_Poisson):
     """A Poisson draw raises the lower arm's mean to the higher; the total then splits evenly."""
 
     name, symbol, contrast_name = "poisson-difference", "difference", "difference"
+    estimators = (Estimator("marginal", count_difference),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         added = _poisson_quantile(draws.once(_extra), min(abs(effect), 2 * LARGEST_COUNT))
@@ -106,3 +144,21 @@ def _at_least(successes: Array, failures: Array, chance: float) -> Array:
 
 
 MODELS = (PoissonRatio(), PoissonDifference())
+
+
+class Counts(Kind):
+    name, models = "counts", MODELS
+
+    def validate(self, pairs: Pairs, shape: object) -> Shape:
+        values = pairs.outcomes
+        pairs.require(values >= 0, "but a count cannot be negative")
+        pairs.require(values == np.rint(values), "but a count must be a whole number")
+        pairs.require(values <= LARGEST_COUNT, f"but a count may be at most {LARGEST_COUNT:,}")
+        if values.any(axis=0).sum() < MIN_PAIRS:
+            raise InputError(f"At least {MIN_PAIRS} pairs must have a count above zero.")
+        if pairs.rounding or pairs.stated_resolution not in (None, 0, 1):
+            raise InputError("Counts are taken as exact, so resolution and rounding do not apply.")
+        return super().validate(pairs, shape)
+
+    def resolution(self, pairs: Pairs) -> float:
+        return 0.0

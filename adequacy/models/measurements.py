@@ -1,17 +1,22 @@
 """Normal measurements, a constant distance apart on the raw or the log scale."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import special
 
 from adequacy.errors import require_number
-from adequacy.models.base import Model, Residuals
+from adequacy.models.base import Estimator, Model, Residuals
 from adequacy.models.draws import Draws
+from adequacy.models.kinds import Kind
+from adequacy.models.sample import Sample
+from adequacy.numerics.profile import Profile
+from adequacy.numerics.search import Axis
 from adequacy.numerics.tails import log_normal_two_sided
 from adequacy.pairs import Pairs
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Interval
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
 _SHAPIRO_MOST = 5000
@@ -74,6 +79,25 @@ class Sphere:
         }
 
 
+def paired_t(sample: Sample, model: Model) -> Profile:
+    effect, se = model.guess(*sample.pairs.outcomes)
+    mean, n = model.theta(effect), len(sample.pairs)
+    axis = Axis.around(mean, se, is_ratio=False)
+    profile = Profile.of(
+        partial(_t_loglik, mean, se, n), axis, se, "The differences' likelihood, with the paired t interval."
+    )
+    return replace(profile, ends=partial(_t_ends, mean, se, n))
+
+
+def _t_loglik(mean: float, se: float, n: int, delta: float) -> float:
+    return -n / 2 * (1 + math.log(2 * math.pi * ((n - 1) * se**2 + (mean - delta) ** 2)))
+
+
+def _t_ends(mean: float, se: float, n: int, confidence_level: float) -> Interval:
+    margin = se * float(special.stdtrit(n - 1, (1 + confidence_level) / 2))
+    return mean - margin, mean + margin
+
+
 class Normal(Model):
     """A constant difference, with one error variance for both arms.
 
@@ -83,6 +107,7 @@ class Normal(Model):
 
     name, kind, symbol, contrast_name = "normal", "measurements", "δ", "difference"
     battery = Sphere()
+    estimators = (Estimator("marginal", paired_t),)
 
     def __init__(self, error: float | None = None) -> None:
         self.error = (0.1 if self.is_ratio else 1.0) if error is None else require_number(error, "error", 0)
@@ -208,3 +233,7 @@ def _shapiro(values: Array, level: Array) -> tuple[float, float]:
 
 
 MODELS = (Normal(), Lognormal())
+
+
+class Measurements(Kind):
+    name, models = "measurements", MODELS

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from adequacy.pairs import Pairs, rounding
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array
 
 Shape = float | Literal["free"]
@@ -28,7 +28,7 @@ def largest_shape(pairs: Pairs) -> float:
 
 def rough_shape(pairs: Pairs) -> float:
     """A first guess at the shape: the log of T/C is logistic with scale 1/shape."""
-    times = rounding.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
+    times = recording.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
     spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
     return math.pi / math.sqrt(3) / spread if spread > 1e-9 else 1.0
 

@@ -9,7 +9,7 @@ from adequacy.models import Model, find_model
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.shapes import SHAPE_RANGE
 from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS, ROUNDINGS, Pairs
-from adequacy.pairs.rounding import rounded
+from adequacy.pairs.recording import rounded
 from adequacy.results import Array
 
 
@@ -49,8 +49,11 @@ def observe(outcomes: Array, follow_up: Array, resolution: float | None, roundin
     """The pairs as they would be recorded: cut off at the end of follow-up, then rounded."""
     events, seen = outcomes <= follow_up, np.minimum(outcomes, follow_up)
     if resolution:
-        convention = require_choice(rounding or "nearest", ROUNDINGS, "rounding")
-        seen = rounded(seen, require_number(resolution, "resolution", 0), convention)
+        seen = rounded(
+            seen,
+            require_number(resolution, "resolution", 0),
+            require_choice(rounding or "nearest", ROUNDINGS, "rounding"),
+        )
     return Pairs(
         *seen,
         treated_event=events[0] * 1,

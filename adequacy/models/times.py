@@ -1,14 +1,21 @@
 """Exponential times: the three models of Battey and Cox."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from adequacy.errors import InputError, require_number
 from adequacy.models import boxcox
-from adequacy.models.base import Model, Residuals
+from adequacy.models.base import Estimator, Model, Residuals
 from adequacy.models.draws import Draws
+from adequacy.models.kinds import Kind
+from adequacy.models.shapes import SHAPE_RANGE, Shape, free_shape_obstacle, largest_shape, log_extent
+from adequacy.pairs import Pairs, recording
 from adequacy.results import Array
+
+WIDEST_SPAN = 1e30
 
 
 def shares(treated: Array, control: Array) -> Residuals:
@@ -21,6 +28,8 @@ class FamilyModel(Model):
     """The member of the Box-Cox family with power `lam`. Only these can take the likelihood route."""
 
     lam: float
+    methods = ("conditional", "likelihood", "ks")
+    estimators: Sequence[str | Estimator] = ("mixture", "modified-profile", "profile")
 
     def to_alpha(self, nuisance: Array) -> Array:
         """The family's α from the model's own pair effect: γ, ρ or ξ."""
@@ -38,6 +47,7 @@ class Multiplicative(FamilyModel):
     """Rates γψ and γ/ψ."""
 
     name, lam, symbol, contrast_name, is_ratio = "multiplicative", 0.0, "ψ", "rate ratio", True
+    estimators = ("marginal", "mixture", "integrated", "partial", "modified-profile", "profile")
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         return shares(effect * draws.treated, draws.control / effect)
@@ -59,6 +69,7 @@ class Additive(FamilyModel):
     """Rates ρ + Δ and ρ − Δ."""
 
     name, lam, symbol, contrast_name = "additive", 1.0, "Δ", "rate difference"
+    estimators = ("conditional", *FamilyModel.estimators)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         if abs(effect) < 1e-200:
@@ -132,3 +143,41 @@ def _positive(values: Array) -> Array:
 
 
 MODELS = (Multiplicative(), Additive(), MeanAdditive())
+
+
+class Times(Kind):
+    name, models, floor = "times", MODELS, 0.0
+
+    def validate(self, pairs: Pairs, shape: object) -> Shape:
+        pairs.require(pairs.outcomes >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'")
+        if not pairs.outcomes[pairs.events].any():
+            raise InputError(
+                "Every event time is zero, so no rate can be estimated."
+                if pairs.events.any()
+                else "There are no events: every time is censored. Check that 1 marks an event."
+            )
+        if pairs.accounting.ties == len(pairs):
+            raise InputError("Every pair is tied, so the arms cannot be compared. Is one column a copy of the other?")
+        recording.require_one_precision(pairs)
+        if not pairs.resolution or pairs.rounding == "up":
+            pairs.require(
+                recording.could_be_rounded_up(pairs),
+                "which no time can be once rounded up"
+                if pairs.resolution
+                else "so it was rounded, but no step is known. Give it with resolution= (--resolution)",
+            )
+        if np.ptp(log_extent(pairs)) > math.log(WIDEST_SPAN):
+            raise InputError(f"The longest time is over {WIDEST_SPAN:g} times the shortest. Check the units.")
+        if isinstance(shape, str):
+            if shape != "free":
+                raise InputError(f"shape must be a positive number or 'free', not {shape!r}.")
+            if obstacle := free_shape_obstacle(pairs):
+                raise InputError(f"The Weibull shape cannot be left free: {obstacle}.")
+            return "free"
+        return require_number(shape, "shape", SHAPE_RANGE[0], largest_shape(pairs) * 1.001, closed=True)
+
+    def roundings(self, pairs: Pairs) -> tuple[str, ...]:
+        return recording.plausible_roundings(pairs)
+
+    def is_coarse(self, pairs: Pairs) -> bool:
+        return recording.is_coarse(pairs)

@@ -14,9 +14,9 @@ Block = TypeVar("Block")
 _THREADS_FROM = 20_000
 
 
-def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int) -> list[T]:
+def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int, n_jobs: int | None) -> list[T]:
     """`task` on each block of `size` values, in threads where NumPy's loops are long enough to overlap."""
-    if size < _THREADS_FROM or len(blocks) == 1:
+    if size < _THREADS_FROM or len(blocks) == 1 or n_jobs == 1:
         return [task(block) for block in blocks]
     # Two only, because each thread holds a block's temporaries.
     with ThreadPoolExecutor(2) as pool:

@@ -11,9 +11,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from adequacy.analysis import Analysis
+from adequacy.analysis.planning import Power
 from adequacy.errors import InputError
 from adequacy.likelihoods.duplicates import Precision
-from adequacy.planning import Power
 from adequacy.report import output, plots
 from adequacy.report.canvas import PANEL
 

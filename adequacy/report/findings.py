@@ -7,9 +7,10 @@ import numpy as np
 from adequacy.analysis import Analysis
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
+from adequacy.family.surface import Surface
 from adequacy.models import Model
 from adequacy.models.shapes import free_shape_obstacle
-from adequacy.pairs.rounding import off_grid
+from adequacy.pairs.recording import off_grid
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
 from adequacy.report.reading import ignored_status
 
@@ -33,7 +34,7 @@ def roundings_used(found: ConfidenceSet) -> tuple[str, ...]:
     sample = found.sample
     if not sample.rounded:
         return ()
-    return (sample.surface.convention,) if found.method == "likelihood" or sample.coarse else sample.roundings
+    return (Surface.of(sample).rounding,) if found.method == "likelihood" or sample.coarse else sample.roundings
 
 
 def resolution(found: ConfidenceSet) -> str:
@@ -182,8 +183,8 @@ def likelihood_assumptions(found: ConfidenceSet) -> str:
         f"The likelihood method is approximate (calibrated by {calibration(found)}). It assumes that pair effects are "
         "independent draws from one unknown distribution"
     )
-    if sample.surface.classes > 1:
-        text += f" in each of {sample.surface.classes} classes of follow-up, since they were found to vary with it"
+    if Surface.of(sample).classes > 1:
+        text += f" in each of {Surface.of(sample).classes} classes of follow-up, since they were found to vary with it"
     elif sample.pairs.censored:
         text += ", and that censoring is unrelated to them"
     return text + ". Its KS p-value uses times completed from the fit; it is lenient and only descriptive."

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import singledispatch
 
 from adequacy.analysis import Analysis
+from adequacy.analysis.planning import Power, Rival
+from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
 from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.pairs import Pairs
-from adequacy.planning import Power, Rival
 from adequacy.report import findings, reading
 from adequacy.report.formats import digits_for, number, p_equals, percent, pvalue, spans
-from adequacy.sufficiency import Check
 
 
 @dataclass(frozen=True)

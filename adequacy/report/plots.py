@@ -12,19 +12,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adequacy.analysis import Analysis, diagnostics
+from adequacy.analysis.planning import Power
+from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.errors import InputError
 from adequacy.family.estimate import FamilyFit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.models.times import MODELS
 from adequacy.pairs import Pairs
-from adequacy.planning import Power
 from adequacy.report import canvas
 from adequacy.report.canvas import BAND, label, legend, line_style, panel, short
 from adequacy.report.findings import verdict
 from adequacy.report.formats import p_equals, percent, printable
 from adequacy.results import Curve
-from adequacy.sufficiency import Check
 
 Found = Analysis | ConfidenceSet
 Panels = Axes | Iterable[Axes] | None

@@ -10,15 +10,16 @@ import numpy as np
 
 from adequacy import __version__
 from adequacy.analysis import Analysis
+from adequacy.analysis.planning import Point, Power, Rival
+from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
+from adequacy.family.surface import Surface
 from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.pairs import Pairs
-from adequacy.planning import Point, Power, Rival
 from adequacy.report import findings, reading
 from adequacy.results import Result
-from adequacy.sufficiency import Check
 
 Record = dict[str, Any]
 
@@ -67,7 +68,7 @@ def _confidence_set(found: ConfidenceSet) -> Record:
         "kind": found.sample.kind.name,
         "shape": found.sample.shape,
         "roundings": findings.roundings_used(found),
-        "follow_up_classes": found.sample.surface.classes if found.method == "likelihood" else None,
+        "follow_up_classes": Surface.of(found.sample).classes if found.method == "likelihood" else None,
         "verdict": findings.verdict(found),
         "models": list(found),
     }

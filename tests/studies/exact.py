@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import adequacy as aq
-from adequacy.planning import Point, _search
+from adequacy.analysis.planning import Point, _search
 from tests.scenarios import LEVELS, STANDARD, opposite, standard
 from tests.studies.harness import percent, runs
 

@@ -76,7 +76,7 @@ def _everything(model, n, censoring, rng):
     return (
         any(_inside(STANDARD[model], piece) for piece in plan.route(chosen).invert(0.05).intervals),
         _inside(STANDARD[model], fit_sample(plan.sample, chosen, None, 0.95).interval),
-        _inside(chosen.lam, fit_surface(plan.sample.surface, 0.95).lam_interval),
+        _inside(chosen.lam, fit_surface(plan.Surface.of(sample), 0.95).lam_interval),
         _power(plan, model),
     )
 
@@ -214,8 +214,8 @@ def coarse_conditional():
 def _dependent(model, n, correlation, censoring, rng):
     pairs = dependent_censoring(model, n, rng, correlation=correlation, censoring=censoring)
     default, plain = make_plan(pairs, None), make_plan(pairs, None)
-    classed = default.sample.surface.classes > 1
-    plain.sample.surface = Surface(pairs, 1.0, "nearest") if classed else default.sample.surface
+    classed = default.Surface.of(sample).classes > 1
+    plain.Surface.of(sample) = Surface(pairs, 1.0, "nearest") if classed else default.Surface.of(sample)
     return not _covers(default, model), not _covers(plain, model), classed
 
 

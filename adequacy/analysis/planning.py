@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from adequacy.analysis import Analysis
-from adequacy.confidence_sets import METHODS, make_plan
+from adequacy.analysis.run import Analysis
+from adequacy.confidence_sets.methods import METHODS
+from adequacy.confidence_sets.sets import make_plan
 from adequacy.errors import InputError, require_choice, require_integer, require_level, require_number
 from adequacy.family.resampling import Population
+from adequacy.family.surface import Surface
 from adequacy.models import KINDS, Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.shapes import Shape
@@ -135,7 +137,7 @@ def power(
         require_level(truth.confidence_level if confidence_level is None else confidence_level),
         as_seed(rng),
     )
-    method = require_choice(method or truth.method, METHODS, "method")
+    method = require_choice(method or truth.method, ("auto", *METHODS), "method")
     n_simulations = require_integer(n_simulations, "n_simulations", 10, 10**6)
     max_pairs = require_integer(max_pairs, "max_pairs", 10, MAX_PAIRS)
 
@@ -182,10 +184,10 @@ def _fitted(result: Analysis) -> _Truth:
         raise InputError(f"{lack}, so there is no truth to plan from. Give power a model and an effect instead.")
     sample, family = found.sample, [part.model for part in parts if isinstance(part.model, FamilyModel)]
     if family:
-        model: Model = max(family, key=lambda member: sample.surface.best(member.lam).loglik)
-        fit = max((sample.surface.best(member.lam) for member in family), key=lambda best: best.loglik)
-        effect = model.effect(fit.theta * sample.surface.raw_factor(fit.lam, fit.shape))
-        draw: Callable[..., Pairs] = Population.of(sample.surface, fit).draw
+        model: Model = max(family, key=lambda member: Surface.of(sample).best(member.lam).loglik)
+        fit = max((Surface.of(sample).best(member.lam) for member in family), key=lambda best: best.loglik)
+        effect = model.effect(fit.theta * Surface.of(sample).raw_factor(fit.lam, fit.shape))
+        draw: Callable[..., Pairs] = Population.of(Surface.of(sample), fit).draw
     else:
         model = max(parts, key=lambda part: part.pvalue or 0).model
         effect = (

@@ -1,0 +1,69 @@
+"""The result of testing one model at one effect, whichever method did it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from adequacy.models.base import Residuals
+from adequacy.results import SMALLEST_PVALUE, Array, Result
+
+About = Literal["effect", "scale", "law", "covariate"]
+
+
+@dataclass(frozen=True)
+class Component:
+    """One test within a check. A `share` of 0 means that it is shown but does not decide."""
+
+    statistic: float
+    pvalue: float
+    share: float
+    departure: str
+    about: About = "law"
+
+    def __post_init__(self) -> None:
+        vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Result):
+    """Whether one model, at one effect, is compatible with the pairs.
+
+    `residuals` (U) and `levels` (S) have shape (draws, pairs), in the caller's order.
+    """
+
+    model: str
+    effect: float
+    method: str
+    exact: bool
+    components: Mapping[str, Component]
+    shape: float
+    _recompute: Callable[[], Residuals]
+
+    @cached_property
+    def _pooled(self) -> Residuals:
+        # Rebuilt when first asked for: at a million pairs they take 128 MB a model.
+        return self._recompute()
+
+    @property
+    def residuals(self) -> Array:
+        return self._pooled.uniform
+
+    @property
+    def levels(self) -> Array:
+        return self._pooled.level
+
+    @property
+    def used(self) -> Array | None:
+        return self._pooled.used
+
+    @property
+    def deciding(self) -> str:
+        """The component that sets the p-value."""
+        ratios = {name: part.pvalue / part.share for name, part in self.components.items() if part.share}
+        return min(ratios, key=ratios.__getitem__)
+
+    @property
+    def pvalue(self) -> float:
+        part = self.components[self.deciding]
+        return min(1.0, part.pvalue / part.share)

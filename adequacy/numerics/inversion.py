@@ -1,0 +1,138 @@
+"""Inverting a check: the stretches of an axis on which its p-value is above α."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from scipy import optimize
+
+from adequacy.numerics.search import Axis, lowest
+from adequacy.results import Interval
+
+# Well before −log p reaches this, a p-value is too small for a float.
+_UNDERFLOW = 1000
+
+
+class Evaluation(NamedTuple):
+    """A z-score that moves one way along the axis, and each component's −log(p/share)."""
+
+    effect_z: float
+    parts: Sequence[float]
+
+
+class PValueSearch:
+    """A check's −log p along an axis, found with few evaluations.
+
+    It is that of the worst component, and so at least about half the square of the effect's z-score, which
+    shows where to look and where to stop. About `nodes` points are spread over that stretch.
+    """
+
+    def __init__(self, probe: Callable[[float], Evaluation], axis: Axis, bar: float, nodes: int) -> None:
+        self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
+        self._seen: dict[float, Evaluation] = {}
+        self.neg_log_p(axis.start)
+        self.neg_log_p(axis.start + math.copysign(1.5 * axis.step, axis.start))
+        least = axis.step / 2
+        for _ in range(100):
+            if self._hopeless():
+                return
+            if (position := self._fill()) is None:
+                if (position := self._extend(least)) is None:
+                    break
+                least *= 1.5
+            self.neg_log_p(position)
+        if min(self._seen) < 0 < max(self._seen) or nodes > 6:
+            self.neg_log_p(0.0)  # sets tend to break at no effect
+        self._refine()
+
+    def neg_log_p(self, position: float) -> float:
+        if position not in self._seen:
+            self._seen[position] = self._probe(position)
+        return max(self._seen[position].parts)
+
+    @property
+    def best(self) -> float:
+        # A component that ignores the effect makes a plateau, on which the effect's z decides.
+        return min(self._seen, key=lambda position: (self.neg_log_p(position), abs(self._seen[position].effect_z)))
+
+    def _floor(self) -> float:
+        return min(max(reading.parts) for reading in self._seen.values())
+
+    def _hopeless(self) -> bool:
+        """Whether the model fails beyond any doubt everywhere so far, and somewhere the effect is about right."""
+        floor = self._floor()
+        return floor > _UNDERFLOW and any(50 * reading.effect_z**2 < floor for reading in self._seen.values())
+
+    def _reach(self) -> float:
+        """Beyond this value of the effect's z, nothing is accepted or beats the best so far."""
+        return math.sqrt(2 * (max(self.bar, self._floor()) + 1.25))
+
+    def _fill(self) -> float | None:
+        """A position within a gap that the effect's z crosses too quickly."""
+        reach = self._reach()
+        for (left, (first, _)), (right, (second, _)) in pairwise(sorted(self._seen.items())):
+            low, high = (min(max(effect_z, -reach), reach) for effect_z in (first, second))
+            if abs(high - low) > 2 * reach / self._nodes * 1.3 and right - left > 1e-3 * self.axis.step:
+                share = ((low + high) / 2 - first) / (second - first)
+                return left + (right - left) * min(max(share, 0.05), 0.95)
+        return None
+
+    def _extend(self, least: float) -> float | None:
+        """A position beyond the side where the effect's z is furthest from out of reach."""
+        reach, nodes = self._reach(), sorted(self._seen)
+        sense = math.copysign(1, self._seen[nodes[-1]].effect_z - self._seen[nodes[0]].effect_z)
+        sides = [
+            (sense * side * self._seen[outer].effect_z, side, outer, inner)
+            for side, outer, inner in ((-1, nodes[0], nodes[1]), (1, nodes[-1], nodes[-2]))
+            if side * outer < self.axis.limit
+        ]
+        if not sides or min(sides)[0] > reach:
+            return None
+        outward, side, outer, inner = min(sides)
+        gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner].effect_z
+        target = 0 if outward < -reach / 2 else 1.1 * reach
+        step = min((target - outward) * gap / rise, 100 * gap) if rise > 0 else 2 * gap
+        return side * min(side * outer + max(min(step, 4), least), self.axis.limit)
+
+    def _refine(self) -> None:
+        """Find the best effect, and any narrow island or hole between the nodes."""
+        nodes = sorted(self._seen)
+        values = [self.neg_log_p(node) for node in nodes]
+        floor = min(values)
+        for i in range(1, len(nodes) - 1):
+            before, here, after = values[i - 1 : i + 2]
+            if (here == floor and 0 < here < _UNDERFLOW) or self.bar < here <= min(before, after, self.bar + 1):
+                # Far above the bar, only the size of a tiny p-value is at stake.
+                lowest(self.neg_log_p, nodes[i - 1 : i + 2], 2e-3 if here < self.bar + 4 else 2e-2)
+            if min(before, here, after) < self.bar:
+                self._find_holes(nodes[i - 1 : i + 2])
+
+    def _find_holes(self, nodes: list[float]) -> None:
+        """One component can spike between nodes while another is the larger at each of them."""
+        around = zip(*(self._seen[node].parts for node in nodes), strict=True)
+        for j, (before, here, after) in enumerate(around):
+            if max(before, after) <= here < self.bar and (self._nodes > 12 or here > self.bar - 1):
+                lowest(partial(self._relief, j), nodes, 2e-3)
+
+    def _relief(self, part: int, position: float) -> float:
+        self.neg_log_p(position)
+        return -self._seen[position].parts[part]
+
+    def intervals(self, tolerance: float) -> list[Interval]:
+        """The positions at which −log p is below the bar."""
+        nodes = sorted(self._seen)
+        inside = [self.neg_log_p(node) < self.bar for node in nodes]
+        ends = [-math.inf] * inside[0]
+        for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
+            if was != now:
+                # SciPy leaves its function in a reference cycle, so a bound method would keep the draws alive.
+                ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + 1e-300))
+        ends += [math.inf] * inside[-1]
+        return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _excess(position: float, search: PValueSearch) -> float:
+    # On the scale of a z-score −log p is nearly linear, which root finding likes.
+    return math.sqrt(max(search.neg_log_p(position) + 1, 0)) - math.sqrt(search.bar + 1)
