@@ -29,7 +29,8 @@ class Component:
 class Check(Result):
     """Whether one model, at one effect, is compatible with the pairs.
 
-    `residuals` (U) and `levels` (S) have shape (draws, pairs), in the caller's order.
+    `residuals` (U) and `levels` (S) have shape (draws, pairs), in the caller's order. Only the checks that condition
+    on a sufficient statistic have them.
     """
 
     model: str
@@ -37,25 +38,21 @@ class Check(Result):
     method: str
     exact: bool
     components: Mapping[str, Component]
-    shape: float
-    _recompute: Callable[[], Residuals]
+    shape: float = 1.0
+    _recompute: Callable[[], Residuals] | None = None
 
     @cached_property
-    def _pooled(self) -> Residuals:
+    def pooled(self) -> Residuals | None:
         # Rebuilt when first asked for: at a million pairs they take 128 MB a model.
-        return self._recompute()
+        return self._recompute() if self._recompute else None
 
     @property
-    def residuals(self) -> Array:
-        return self._pooled.uniform
+    def residuals(self) -> Array | None:
+        return self.pooled.uniform if self.pooled else None
 
     @property
-    def levels(self) -> Array:
-        return self._pooled.level
-
-    @property
-    def used(self) -> Array | None:
-        return self._pooled.used
+    def levels(self) -> Array | None:
+        return self.pooled.level if self.pooled else None
 
     @property
     def deciding(self) -> str:

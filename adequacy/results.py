@@ -51,22 +51,22 @@ class Curve:
 class Result:
     """Prints as text in a terminal and as tables in a notebook."""
 
+    @property
+    def _report(self) -> Any:
+        from adequacy import report
+
+        return report
+
     def summary(self) -> str:
         """The result as plain text."""
-        from adequacy.report.text import to_text
-
-        return to_text(self)
+        return self._report.text.to_text(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values: an unbounded number is None."""
-        from adequacy.report.records import to_dict
-
-        return to_dict(self)
+        return self._report.records.to_dict(self)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from adequacy.report.html import to_fragment
-
-        return to_fragment(self)
+        return self._report.html.to_fragment(self)

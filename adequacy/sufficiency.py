@@ -12,11 +12,15 @@ from adequacy.checks import Check, Component
 from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
+from adequacy.models.sample import Sample
 from adequacy.numerics import kolmogorov
 from adequacy.numerics.inversion import Evaluation
 from adequacy.numerics.parallel import over_blocks
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, frozen
+from adequacy.scores import Directions, covariate_columns, covariate_directions, own_share
+
+_NONE = np.empty(0)
 
 
 def normal_scores(residuals: Residuals) -> Array:
@@ -32,14 +36,15 @@ class Projection:
     """Project the normal scores on two functions of S. Given S, both lengths are χ², at any n."""
 
     shares = FrozenDict({"score": 0.6, "spread": 0.2})
+    about = FrozenDict({"score": "scale"})
+    names = FrozenDict(
+        {"score": "a score test for a wrong effect or scale", "spread": "a test of the residual variance"}
+    )
     exact = True
 
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals]:
         residuals = model.residuals(draws, effect)
-        z, level = normal_scores(residuals), residuals.level
-        if residuals.used is not None:
-            z, level = z[:, residuals.used], level[:, residuals.used]
-        first, second = model.directions(level)
+        z, first, second = _projected(model, residuals)
         length, before = _dot(first, first) + 1e-300, _dot(second, second)
         second = second - (_dot(first, second) / length)[:, None] * first
         after = _dot(second, second)
@@ -86,9 +91,10 @@ def ks_component(above: float, below: float, n: int, share: float) -> Component:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The statistics at one effect, pooled over the draws."""
+    """The battery's statistics, the covariates' z-scores and the KS distances at one effect, pooled over the draws."""
 
     statistics: Array
+    covariates: Array
     above: float
     below: float
     n: int
@@ -98,37 +104,45 @@ class Assessor:
     """Checks one model at any effect, against the draws that `draw` makes. `ks_only` leaves out the battery."""
 
     def __init__(
-        self, model: Model, draw: Callable[[], Sequence[Draws]], *, ks_only: bool, n_jobs: int | None = None
+        self, sample: Sample, model: Model, draw: Callable[[], Sequence[Draws]], ks_only: bool, n_jobs: int | None
     ) -> None:
-        self.n_jobs = n_jobs
-        self.model, self._draw, self.blocks = model, draw, draw()
+        self.sample, self.model, self._draw, self.blocks, self._n_jobs = sample, model, draw, draw(), n_jobs
         self.battery: Battery | None = None if ks_only else model.battery or Projection()
-        self.shares = dict(self.battery.shares) if self.battery else {}
-        self.ks_share = round(1 - sum(self.shares.values()), 9)
+        own, shares = own_share(sample), self.battery.shares if self.battery else {}
+        self.shares = {name: round(own * share, 9) for name, share in shares.items()}
+        self.ks_share = round(own * (1 - sum(shares.values())), 9)
+        self.columns = sample.once(covariate_columns)
+        self.covariates = Directions(
+            covariate_directions(sample, "the treated outcome, against the model's prediction,")
+        )
 
     def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
         """Pool by averaging the statistics and taking all U together."""
-        n = len(self.blocks[0].pairs)
-        rows, uniforms = zip(
-            *over_blocks(partial(self._measure, effect, with_ks), self.blocks, n, self.n_jobs), strict=True
-        )
+        n = len(self.sample.pairs)
+        measured = over_blocks(partial(self._measure, effect, with_ks), self.blocks, n, self._n_jobs)
+        rows, scores, uniforms = zip(*measured, strict=True)
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
+        covariates = _join(scores).mean(axis=0) if len(self.columns) else scores[0]
         if not with_ks:
-            return Evidence(statistics, 0.0, 0.0, n)
+            return Evidence(statistics, covariates, 0.0, 0.0, n)
         uniform = _join(uniforms)
-        del uniforms
+        del measured, uniforms
         if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
             raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
-        return Evidence(statistics, *kolmogorov.distances(uniform), uniform.shape[1])
+        return Evidence(statistics, covariates, *kolmogorov.distances(uniform), uniform.shape[1])
 
-    def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array]:
+    def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array, Array]:
         found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
+        scores = self.model.covariate_scores(draws, effect, self.columns) if len(self.columns) else _NONE
+        if scores is None:
+            residuals = residuals or self.model.residuals(draws, effect)
+            scores = _along(self.model, residuals, self.columns)
         if not with_ks:
-            return found, np.empty(0)
+            return found, scores, _NONE
         residuals = residuals or self.model.residuals(draws, effect)
-        return found, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
+        return found, scores, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
 
-    def read(self, effect: float, alpha: float) -> Evaluation:
+    def evaluate(self, effect: float, alpha: float) -> Evaluation:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
         evidence = self.evidence(effect, with_ks=bool(self.ks_share))
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
@@ -137,26 +151,43 @@ class Assessor:
             critical = kolmogorov.critical_distance(alpha * self.ks_share, evidence.n)
             at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
             parts.append(kolmogorov.rough_log_pvalue(critical, evidence.n) - at - math.log(alpha))
+        if len(self.columns):
+            parts += self.covariates.neg_log_p(evidence.covariates)
         if self.battery:
             return Evaluation(float(evidence.statistics[0]), parts)
         return Evaluation(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
 
-    def check(self, effect: float, *, rounded: bool, shape: float) -> Check:
+    def check(self, effect: float, method: str, shape: float) -> Check:
         evidence = self.evidence(effect, with_ks=True)
         components = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
         if self.battery:
-            logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
+            logs, about = self.battery.log_pvalues(evidence.statistics, evidence.n), getattr(self.battery, "about", {})
             for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
-                components[name] = Component(statistic, math.exp(logs[name]), self.shares[name], departure)
-        return Check(
-            self.model.name,
-            effect,
-            "conditional" if self.battery else "ks",
-            not rounded and (self.model.battery or Projection).exact,
-            FrozenDict(components),
-            shape,
-            partial(_pooled_residuals, self.model, self._draw, effect),
-        )
+                pvalue = math.exp(logs[name])
+                components[name] = Component(statistic, pvalue, self.shares[name], departure, about.get(name, "law"))
+        components |= self.covariates.components(evidence.covariates)
+        exact = not self.sample.rounded and (self.model.battery or Projection).exact
+        residuals = partial(_pooled_residuals, self.model, self._draw, effect)
+        return Check(self.model.name, effect, method, exact, FrozenDict(components), shape, residuals)
+
+
+def _projected(model: Model, residuals: Residuals) -> tuple[Array, Array, Array]:
+    """The informative pairs' normal scores, and the directions of a wrong effect and a wrong scale."""
+    z, used = normal_scores(residuals), slice(None) if residuals.used is None else residuals.used
+    first, second = [x[:, used] for x in residuals.directions or ()] or model.directions(residuals.level[:, used])
+    return z[:, used], first, second
+
+
+def _along(model: Model, residuals: Residuals, columns: Array) -> Array:
+    """The scores' coordinate along each centred covariate times the effect's direction. Given S, it is normal."""
+    z, first, _ = _projected(model, residuals)
+    columns = columns if residuals.used is None else columns[:, residuals.used]
+    weight, signal = first * first, z * first
+    length = weight.sum(axis=1, keepdims=True) + 1e-300
+    mean, squares = weight @ columns.T / length, weight @ (columns * columns).T
+    variance = squares - length * mean**2
+    found = signal @ columns.T - mean * signal.sum(axis=1, keepdims=True)
+    return np.where(variance > 1e-10 * squares, found, 0) / np.sqrt(np.abs(variance) + 1e-300)
 
 
 def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect: float) -> Residuals:

@@ -1,22 +1,25 @@
 """The confidence set: every (model, effect) that a check does not reject."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from adequacy.checks import Check
-from adequacy.confidence_sets import methods, routes
+from adequacy.confidence_sets.inverting import Test
+from adequacy.confidence_sets.methods import METHODS, Method, choose
 from adequacy.errors import InputError, require_choice, require_integer, require_level
 from adequacy.models import Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.numerics.search import Axis
-from adequacy.pairs.data import Pairs, require_pairs
+from adequacy.pairs import Pairs
 from adequacy.results import Curve, FrozenDict, Interval, Result
+
+_RESAMPLES = 199
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +37,8 @@ class ModelSet(Result):
     confidence_level: float
     shape_interval: Interval | None = None
     obstacle: str | None = None
-    _search: tuple[routes.Test, Axis] | None = field(default=None)
+    method: Method | None = None
+    _search: tuple[Test, Axis] | None = None
 
     @property
     def name(self) -> str:
@@ -58,11 +62,11 @@ class ModelSet(Result):
         """The p-value against the effect, around the set."""
         if self._search is None or self.best is None:
             return None
-        route, axis = self._search
+        test, axis = self._search
         ends = [end for interval in self.intervals for end in interval] or [self.best.effect]
         effects = np.r_[axis.span(min(ends), max(ends), 36), self.best.effect, ends]
         effects = np.unique(effects[np.isfinite(effects) & ((effects > 0) | (not self.model.is_ratio))])
-        return Curve(effects, route.pvalues(effects))
+        return Curve(effects, np.exp(-np.maximum(test.neg_log_p(effects), 0)))
 
     def __contains__(self, effect: float) -> bool:
         return any(low <= effect <= high for low, high in self.intervals)
@@ -77,7 +81,6 @@ class ConfidenceSet(Result):
 
     candidates: Mapping[str, ModelSet]
     confidence_level: float
-    method: str
     n_resamples: int | None
     sample: Sample
 
@@ -85,6 +88,15 @@ class ConfidenceSet(Result):
     def models(self) -> tuple[str, ...]:
         """The names of the compatible models."""
         return tuple(part.name for part in self if part.compatible)
+
+    @property
+    def method(self) -> str:
+        """The name of the method, or of each if the models differ."""
+        return ", ".join(dict.fromkeys(part.method.name for part in self if part.method))
+
+    @property
+    def reference_time(self) -> float | None:
+        return self.sample.reference_time
 
     @property
     def exact(self) -> bool:
@@ -106,117 +118,95 @@ class ConfidenceSet(Result):
 
     def to_frame(self) -> Any:
         """A pandas data frame with one row per model."""
-        from adequacy.report.records import to_frame
+        return self._report.records.to_frame(self)
 
-        return to_frame(self)
+
+class Options(TypedDict, total=False):
+    """The options that `analyse`, `confidence_set` and `check` share.
+
+    `kind` is "times" unless the models imply "measurements", "counts" or "binary". `method` is "auto", which chooses
+    for each model, or the name of one: for times, "conditional", "ks", "balance" or "likelihood". `shape` is the
+    Weibull shape of times, or "free", which takes times relative to `reference_time`. `n_resamples` (199) is the size
+    of the likelihood method's bootstrap, on `n_jobs` workers. `rng` seeds the auxiliary noise; the default is seed 0.
+    """
+
+    kind: str | None
+    method: str
+    shape: Shape
+    reference_time: float | None
+    rng: Seed
+    n_resamples: int | None
+    n_jobs: int | None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Validated options, with "auto" settled."""
+    """Validated options."""
 
     sample: Sample
     models: tuple[Model, ...]
-    method: str
+    method: str = "auto"
     n_resamples: int | None = None
     n_jobs: int | None = None
 
-    def choice(self, model: Model) -> methods.Method | str:
-        """The model's method, or why it cannot be checked."""
-        return model.obstacle(self.sample.pairs) or methods.choose(self.sample, model, self.method)
+    @classmethod
+    def of(cls, pairs: Pairs, models: Models, options: Options) -> "Plan":
+        if unknown := sorted(set(options) - set(Options.__annotations__)):
+            require_choice(unknown[0], Options.__annotations__, "option")
+        kind, chosen = choose_models(models, options.get("kind"))
+        method = require_choice(options.get("method", "auto"), ("auto", *METHODS), "method")
+        seed, reference = as_seed(options.get("rng")), options.get("reference_time")
+        sample = Sample.of(pairs, kind, options.get("shape", 1), seed, reference_time=reference)
+        n_resamples = options.get("n_resamples")
+        if method in METHODS and METHODS[method].resamples:
+            n_resamples = require_integer(_RESAMPLES if n_resamples is None else n_resamples, "n_resamples", 19, 10**6)
+        elif n_resamples is not None:
+            raise InputError(
+                f"n_resamples is for method='likelihood' (--method likelihood); {method!r} needs no resampling."
+            )
+        return cls(sample, chosen, method, n_resamples, options.get("n_jobs"))
 
-    def route(self, model: Model) -> routes.Test:
+    def choice(self, model: Model) -> Method | str:
+        """The model's method, or why it cannot be checked."""
+        return model.obstacle(self.sample.pairs) or choose(self.sample, model, self.method)
+
+    def test(self, model: Model) -> Test:
         if isinstance(method := self.choice(model), str):
             raise InputError(f"The model {model.name!r} cannot apply: {method}.")
-        return method.test(self.sample, model, self.n_resamples, self.n_jobs)
+        return method.test(self.sample, model, self.n_resamples or 0, self.n_jobs)
+
+    def model_set(self, model: Model, confidence_level: float) -> ModelSet:
+        if isinstance(method := self.choice(model), str):
+            return ModelSet(model, (), None, confidence_level, obstacle=method)
+        test = method.test(self.sample, model, self.n_resamples or 0, self.n_jobs)
+        found = test.invert(1 - confidence_level)
+        best = test.check(found.effect, found)
+        return ModelSet(
+            model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found.axis)
+        )
+
+    def confidence_set(self, confidence_level: float) -> ConfidenceSet:
+        parts = {model.name: self.model_set(model, confidence_level) for model in self.models}
+        return ConfidenceSet(FrozenDict(parts), confidence_level, self.n_resamples, self.sample)
 
 
-def make_plan(
-    pairs: Pairs,
-    models: Models,
-    *,
-    kind: str | None = None,
-    method: str = "auto",
-    shape: Shape = 1,
-    rng: Seed = None,
-    n_resamples: int | None = None,
-    n_jobs: int | None = None,
-) -> Plan:
-    require_pairs(pairs)
-    outcome, chosen = choose_models(models, kind)
-    require_choice(method, ("auto", *methods.METHODS), "method")
-    sample = Sample(pairs, outcome, outcome.validate(pairs, shape), as_seed(rng))
-    if n_resamples is not None:
-        n_resamples = require_integer(n_resamples, "n_resamples", 19, 10**6)
-        method = "likelihood" if method == "auto" else method
-        if method != "likelihood":
-            raise InputError(f"n_resamples calibrates the likelihood method; {method!r} needs no resampling.")
-    return Plan(sample, chosen, method, n_resamples, n_jobs)
-
-
-def check(
-    pairs: Pairs,
-    model: str | Model,
-    *,
-    effect: float,
-    kind: str | None = None,
-    method: str = "auto",
-    shape: Shape = 1,
-    rng: Seed = None,
-    n_resamples: int | None = None,
-    n_jobs: int | None = None,
-) -> Check:
-    """Test the hypothesis that this model holds with this effect. Options are as for `confidence_set`.
+def check(pairs: Pairs, model: str | Model, *, effect: float, **options: Unpack[Options]) -> Check:
+    """Test the hypothesis that this model holds with this effect.
 
     The effect must be chosen without looking at the data. To judge a model, use `confidence_set`.
     """
     chosen = find_model(model)
-    plan = make_plan(
-        pairs, chosen, kind=kind, method=method, shape=shape, rng=rng, n_resamples=n_resamples, n_jobs=n_jobs
-    )
-    return plan.route(chosen).check(chosen.require_effect(effect))
+    plan, effect = Plan.of(pairs, chosen, options), chosen.require_effect(effect)
+    return plan.test(chosen).check(effect)
 
 
 def confidence_set(
-    pairs: Pairs,
-    *,
-    confidence_level: float = 0.95,
-    method: str = "auto",
-    kind: str | None = None,
-    models: Models = None,
-    shape: Shape = 1,
-    rng: Seed = None,
-    n_resamples: int | None = None,
-    n_jobs: int | None = None,
+    pairs: Pairs, *, confidence_level: float = 0.95, models: Models = None, **options: Unpack[Options]
 ) -> ConfidenceSet:
-    """Every (model, effect) compatible with the pairs (Battey and Cox 2020).
-
-    `method` is "conditional" (checks given a sufficient statistic), "ks" (Kolmogorov-Smirnov alone) or
-    "likelihood" (approximate; takes censoring and coarse rounding). "auto" is "conditional" where that
-    applies. `kind` is "times" unless `models` implies "measurements" or "counts". `shape` is the Weibull
-    shape of times, or "free". `n_resamples` calibrates the likelihood method by a parametric bootstrap, on
-    `n_jobs` workers. `rng` seeds the auxiliary noise; the default is seed 0.
-    """
-    level = require_level(confidence_level)
-    plan = make_plan(
-        pairs, models, kind=kind, method=method, shape=shape, rng=rng, n_resamples=n_resamples, n_jobs=n_jobs
-    )
-    parts = {model.name: _model_set(plan, model, level) for model in plan.models}
-    if all(part.obstacle for part in parts.values()):
-        raise InputError("No model can apply. " + " ".join(f"{name}: {part.obstacle}." for name, part in parts.items()))
-    return ConfidenceSet(
-        FrozenDict(parts),
-        level,
-        ", ".join(dict.fromkeys(part.best.method for part in parts.values() if part.best)),
-        plan.n_resamples,
-        plan.sample,
-    )
-
-
-def _model_set(plan: Plan, model: Model, level: float) -> ModelSet:
-    if isinstance(obstacle := plan.choice(model), str):
-        return ModelSet(model, (), None, level, obstacle=obstacle)
-    route = plan.route(model)
-    found = route.invert(1 - level)
-    best = route.check(found.effect, found)
-    return ModelSet(model, found.intervals, best, level, found.shape_interval, None, (route, found.axis))
+    """Every (model, effect) compatible with the pairs (Battey and Cox 2020). See `Options` for the rest."""
+    confidence_level = require_level(confidence_level)
+    found = Plan.of(pairs, models, options).confidence_set(confidence_level)
+    if all(part.obstacle for part in found):
+        reasons = {part.obstacle: part.name for part in reversed(list(found))}
+        raise InputError("No model can apply. " + " ".join(f"{name}: {reason}." for reason, name in reasons.items()))
+    return found

@@ -23,8 +23,8 @@ class Cohort:
     """One column for each pair, or for each group of nearly equal pairs. Arms are rows, treated first.
 
     A group keeps the mean and variance of its log times, so that any power of them can be averaged.
-    `cell` indexes `edges` for an event known only to a wide cell, and is 0 otherwise. `classes` weights
-    each follow-up class.
+    `cell` indexes `edges` for an event known only to a wide cell, and is 0 otherwise. In a larger set, or with
+    delayed entry, an arm enters by its number of events and its total time at the stated shape.
     """
 
     weight: Array
@@ -34,40 +34,34 @@ class Cohort:
     cell: Array
     edges: Array
     extent: Array
-    classes: Array
     unit: float
     step: float
 
     @classmethod
-    def of(cls, pairs: Pairs, rounding: str) -> "Cohort":
-        times, step = recording.midpoints(pairs, rounding), pairs.resolution
-        unit = typical_time(pairs)
-        cell, edges = np.zeros(times.shape, np.intp), np.zeros((2, 0))
-        if step:
+    def of(cls, pairs: Pairs, rounding: str, shape: float) -> "Cohort":
+        members, step, unit = pairs.members, pairs.resolution, typical_time(pairs)
+        times, extent = recording.midpoints(pairs, rounding) / unit, log_extent(pairs) - math.log(unit)
+        cell, edges = np.zeros((2, len(pairs)), np.intp), np.zeros((2, 0))
+        if pairs.design:
+            spent = times**shape - (0 if members.entry is None else (members.entry / unit) ** shape)
+            times = members.total(np.maximum(spent, members.events * 1e-6 * times**shape)) ** (1 / shape)
+            extent = np.log([times[times > 0].min(), times.max()])
+        elif step:
             wide = pairs.events & (pairs.outcomes < (_WIDE_CELLS - 0.25) * step)
             sixteenths, index = np.unique(np.rint(16 * pairs.outcomes[wide] / step), return_inverse=True)
-            cell[wide], edges = index + 1, np.array(recording.cells(sixteenths / 16, 1, rounding))
-        extent = log_extent(pairs) - math.log(unit)
+            cell[wide], edges = index + 1, np.array(recording.limits(sixteenths / 16, 1, rounding))
         # A time censored at zero says nothing, and nor does one this short.
-        log_time = np.log(times / unit, out=np.full(times.shape, extent[0] - 600), where=times > 0)
-        flat = np.ones((1, len(pairs)))
+        log_time = np.log(times, out=np.full(times.shape, extent[0] - 600), where=times > 0).reshape(2, -1)
+        events, variance = members.total(members.events), np.zeros((2, 1))
         return cls(
-            flat[0],
-            pairs.events,
-            log_time,
-            np.zeros((2, 1)),
-            cell,
-            edges * step / unit,
-            extent,
-            flat,
-            unit,
-            step / unit,
+            np.ones(len(pairs)), events, log_time, variance, cell, edges * step / unit, extent, unit, step / unit
         )
 
     def merged(self, width: float) -> "Cohort":
         """Pairs with the same events whose log times share a cell of this width, as one."""
         bins = np.floor(np.maximum(self.log_time, self.extent[0] - 2) / width + 0.4321).astype(np.int64)
-        codes = 2 * np.where(self.cell > 0, self.cell, bins - bins.min() + self.edges.shape[1] + 1) + self.events
+        codes = np.where(self.cell > 0, self.cell, bins - bins.min() + self.edges.shape[1] + 1)
+        codes = codes * (int(self.events.max()) + 1) + self.events
         _, first, group = np.unique(codes[0] * (codes.max() + 1) + codes[1], return_index=True, return_inverse=True)
         weight = np.bincount(group).astype(float)
 
@@ -83,7 +77,6 @@ class Cohort:
             log_time=log_time,
             log_variance=variance,
             cell=self.cell[:, first],
-            classes=mean(self.classes),
         )
 
     @cached_property
@@ -112,7 +105,7 @@ class Design:
             jacobian[wide] = np.log(self._widths / cohort.step)[cohort.cell[wide] - 1]
         self._features = np.vstack([cohort.events, -times])
         # Added to each column's log kernel, this gives a density in the data's own units.
-        self.constant = np.where(cohort.events, jacobian - math.log(cohort.unit), 0).sum(axis=0)
+        self.constant = (cohort.events * (jacobian - math.log(cohort.unit))).sum(axis=0)
 
     def log_kernel(self, log_rates: Array) -> Array:
         """The log-likelihood of each column under each pair of rates, shape (atoms, columns)."""
@@ -137,5 +130,5 @@ class Design:
 
 def typical_time(pairs: Pairs) -> float:
     """The geometric mean of the pairs' totals, per event."""
-    totals = pairs.outcomes.sum(axis=0) + pairs.resolution
-    return math.exp(np.log(totals[totals > 0]).mean()) * len(pairs) / float(pairs.events.sum())
+    totals = pairs.members.total(pairs.members.values).sum(axis=0) + pairs.resolution
+    return math.exp(np.log(totals[totals > 0]).mean()) * len(pairs) / float(pairs.members.events.sum())

@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from adequacy.errors import require_choice, require_level
-from adequacy.family.calibration import Inflated
+from adequacy.errors import InputError, require_choice, require_level
+from adequacy.family.calibration import LAM_WIDENING
 from adequacy.family.pairwise import PairwiseSurface
 from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import LAM_RANGE, Surface
+from adequacy.family.surface import LAM_RANGE, Surface, mixture_obstacle
 from adequacy.models import KINDS
+from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.numerics import search
-from adequacy.pairs.data import Pairs, require_pairs
+from adequacy.pairs.data import Pairs
 from adequacy.results import Array, Curve, Interval, Result, frozen
 
 
@@ -48,6 +49,7 @@ class FamilyFit(Result):
 
     An infinite end of `lam_interval` is open: the interval reaches the end of the range searched, ±2.
     `gap` certifies convergence: no distribution of pair effects gains more log-likelihood at this (λ, θ).
+    `widened` says that `analyse` stretched the interval to take in a compatible model.
     """
 
     likelihood: str
@@ -60,6 +62,7 @@ class FamilyFit(Result):
     gap: float
     pair_effects: PairEffects
     surface: Surface | PairwiseSurface = field(repr=False)
+    widened: bool = False
 
     @property
     def identified(self) -> bool:
@@ -94,7 +97,7 @@ class FamilyFit(Result):
         surface = self.surface
         if not isinstance(surface, Surface):
             return None
-        critical = Inflated.of(surface).fit_critical(1 - self.confidence_level)
+        critical = -2 * LAM_WIDENING * math.log(1 - self.confidence_level)
         ends = np.clip(_lam_interval(surface, critical / 2), *LAM_RANGE)
         lam = ends.mean() - np.diff(ends) / 2 * np.cos(np.linspace(0, np.pi, 21))
         rows = []
@@ -110,24 +113,33 @@ class FamilyFit(Result):
 
 
 def fit_family(
-    pairs: Pairs, *, likelihood: str = "mixture", shape: Shape = 1, confidence_level: float = 0.95
+    pairs: Pairs,
+    *,
+    likelihood: str = "mixture",
+    shape: Shape = 1,
+    reference_time: float | None = None,
+    confidence_level: float = 0.95,
 ) -> FamilyFit:
     """Estimate λ and θ in the rates {1 + λ(α ± θ)}^(1/λ), with one unknown α for each pair.
 
     The "mixture" likelihood treats the α as draws from an unknown distribution, and is consistent. The
     "profile" likelihood maximises over each α, and is biased however many pairs there are.
     """
-    require_pairs(pairs)
-    shape, level = KINDS["times"].validate(pairs, shape), require_level(confidence_level)
+    sample = Sample.of(pairs, KINDS["times"], shape, reference_time=reference_time)
+    shape, confidence_level = sample.shape, require_level(confidence_level)
     if require_choice(likelihood, ("mixture", "profile"), "likelihood") == "mixture":
-        return fit_surface(Surface.choose(pairs, shape), level)
+        if obstacle := mixture_obstacle(sample):
+            raise InputError(f"The family cannot be fitted, because {obstacle}.")
+        return fit_surface(Surface.of(sample), confidence_level)
     surface = PairwiseSurface(pairs, shape)
     lam = surface.best_lam
     theta, loglik = surface.best(lam)
     rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale
     effects = PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(np.full(len(pairs), 1 / len(pairs))))
-    theta, interval = theta / surface.times.scale**lam, _lam_interval(surface, _cutoff(surface, level))
-    return FamilyFit("profile", lam, theta, surface.times.shape, loglik, interval, level, 0.0, effects, surface)
+    theta, interval = theta / surface.times.scale**lam, _lam_interval(surface, _cutoff(surface, confidence_level))
+    return FamilyFit(
+        "profile", lam, theta, surface.times.shape, loglik, interval, confidence_level, 0.0, effects, surface
+    )
 
 
 def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
@@ -149,7 +161,7 @@ def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
 
 
 def _cutoff(surface: Surface | PairwiseSurface, confidence_level: float) -> float:
-    inflation = Inflated.of(surface).lam if isinstance(surface, Surface) else 1
+    inflation = LAM_WIDENING if isinstance(surface, Surface) else 1
     return inflation * float(special.chdtri(1, 1 - confidence_level)) / 2
 
 

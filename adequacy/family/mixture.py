@@ -28,7 +28,7 @@ TOLERANCE = 1e-3
 class Mixture:
     """A fitted distribution of pair effects, with times in units of the typical time.
 
-    Each atom has the anchor arm's log rate, a follow-up class and a weight.
+    Each atom has the anchor arm's log rate and a weight.
     """
 
     lam: float
@@ -36,7 +36,6 @@ class Mixture:
     shape: float
     loglik: float
     anchors: Array
-    classes: Array
     weights: Array
     gap: float
 
@@ -57,48 +56,42 @@ class _Problem:
         log_kernel -= self.offset
         return np.exp(np.clip(log_kernel, -150, 150, out=log_kernel), out=log_kernel)
 
-    def kernel(self, anchors: Array, classes: Array) -> Array:
-        kernel = self._scaled(self.design.log_kernel(boxcox.log_rates(anchors, self.lam, self.theta)))
-        return kernel * self.cohort.classes[classes] if len(self.cohort.classes) > 1 else kernel
+    def kernel(self, anchors: Array) -> Array:
+        return self._scaled(self.design.log_kernel(boxcox.log_rates(anchors, self.lam, self.theta)))
 
-    def carry(self, near: Mixture) -> tuple[Array, Array, Array]:
+    def carry(self, near: Mixture) -> tuple[Array, Array]:
         """A nearby fit's atoms, moved to keep the pair effect that is orthogonal to θ."""
         target = boxcox.orthogonal(near.log_rates * (self.design.shape / near.shape), self.lam)
         anchors = np.interp(target, boxcox.orthogonal(self.grid_rates, self.lam), self.design.grid)
-        order = np.lexsort((anchors, near.classes))
-        anchors, classes, weights = anchors[order], near.classes[order], near.weights[order]
-        starts = np.flatnonzero(np.r_[True, (np.diff(anchors) > _SAME_ATOM) | (classes[1:] != classes[:-1])])
+        order = np.argsort(anchors, kind="stable")
+        anchors, weights = anchors[order], near.weights[order]
+        starts = np.flatnonzero(np.r_[True, np.diff(anchors) > _SAME_ATOM])
         total = np.add.reduceat(weights, starts)
-        return np.add.reduceat(anchors * weights, starts) / total, classes[starts], total
+        return np.add.reduceat(anchors * weights, starts) / total, total
 
-    def cover(self, poor: Array) -> tuple[Array, Array, Array]:
+    def cover(self, poor: Array) -> tuple[Array, Array]:
         """Atoms near the best rates of the columns that the present atoms cannot explain."""
         grid, cohort = self.design.grid, self.cohort
         best = self.grid_kernel[:, poor].argmax(axis=0)
         inner = (best > 10) & (best < grid.size - 12)
-        slots = cohort.classes[:, poor].argmax(axis=0) * grid.size + np.where(inner, best // 3 * 3 + 1, best)
-        weights = np.bincount(slots, cohort.weight[poor]) / cohort.n
-        classes, index = np.divmod(np.flatnonzero(weights), grid.size)
-        return grid[index], classes, weights[weights > 0]
+        weights = np.bincount(np.where(inner, best // 3 * 3 + 1, best), cohort.weight[poor]) / cohort.n
+        return grid[np.flatnonzero(weights)], weights[weights > 0]
 
-    def peaks(self, density: Array, *, sharpen: bool) -> tuple[Array, Array, float]:
-        """The anchors and classes at which the gradient has a positive local maximum, and the highest.
+    def peaks(self, density: Array, *, sharpen: bool) -> tuple[Array, float]:
+        """The anchors at which the gradient has a positive local maximum, and the highest.
 
         Peaks are interpolated from the grid. That is enough to steer by, but a certificate needs `sharpen`.
         """
         ratio = self.cohort.weight / density
-        slope = (self.cohort.classes * ratio) @ self.grid_kernel.T - self.cohort.n
-        padded = np.concatenate([slope[:, 1:2], slope, slope[:, -2:-1]], axis=1)
-        classes, index = np.nonzero((slope > padded[:, :-2]) & (slope >= padded[:, 2:]))
-        shift, height = _vertex(*(padded[classes, index + k] for k in range(3)))
-        anchors = np.interp(index + shift, np.arange(slope.shape[1]), self.design.grid)
+        slope = self.grid_kernel @ ratio - self.cohort.n
+        padded = np.concatenate([slope[1:2], slope, slope[-2:-1]])
+        index = np.flatnonzero((slope > padded[:-2]) & (slope >= padded[2:]))
+        shift, height = _vertex(*(padded[index + k] for k in range(3)))
+        anchors = np.interp(index + shift, np.arange(slope.size), self.design.grid)
         if sharpen:
-            shift, height = _vertex(
-                *(self.kernel(anchors + k * _FINE, classes) @ ratio - self.cohort.n for k in (-1, 0, 1))
-            )
+            shift, height = _vertex(*(self.kernel(anchors + k * _FINE) @ ratio - self.cohort.n for k in (-1, 0, 1)))
             anchors += shift * _FINE
-        keep = height > 0
-        return anchors[keep], classes[keep], float(height.max(initial=0))
+        return anchors[height > 0], float(height.max(initial=0))
 
     def newton(self, kernel: Array, weights: Array, density: Array) -> Array:
         """The weights that maximise a quadratic approximation, pulled back if any density would collapse."""
@@ -126,28 +119,25 @@ def _vertex(before: Array, here: Array, after: Array) -> tuple[Array, Array]:
 def solve(design: Design, lam: float, theta: float, near: Mixture | None, *, certify: bool = False) -> Mixture:
     """The best distribution of pair effects. It stops when gains are negligible, or if `certify`, proved so."""
     problem, cohort = _Problem(design, lam, theta), design.cohort
-    anchors, classes, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
-    kernel = problem.kernel(anchors, classes)
+    anchors, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
+    kernel = problem.kernel(anchors)
     # At the maximum no column's scaled density is below its share of the pairs.
     if near and (poor := weights @ kernel < 0.03 * cohort.weight / cohort.n).any():
-        anchors, classes, weights = map(
-            np.concatenate, zip((anchors, classes, weights), problem.cover(poor), strict=True)
-        )
-        kernel, weights = problem.kernel(anchors, classes), weights / weights.sum()
+        anchors, weights = map(np.concatenate, zip((anchors, weights), problem.cover(poor), strict=True))
+        kernel, weights = problem.kernel(anchors), weights / weights.sum()
     density = weights @ kernel
     loglik = float(cohort.weight @ np.log(density))
     nudge = min(0.06, 2 / np.sqrt(cohort.n))
     gain = np.inf
     for rounds in range(_MOST_ROUNDS):
-        added, added_classes, gap = problem.peaks(density, sharpen=certify)
+        added, gap = problem.peaks(density, sharpen=certify)
         stalled = not certify and gain < TOLERANCE * (1 if gap < 1 else 1e-3)
         if gap < TOLERANCE * (5 if certify else 1) or stalled or problem.offset.min() < _HOPELESS:
             break
         if rounds % 3 == 0 and anchors.size <= _MOST_TO_SLIDE:  # near copies let the atoms slide
             added = np.concatenate([added, anchors - nudge, anchors + nudge])
-            added_classes = np.concatenate([added_classes, classes, classes])
-        anchors, classes = np.concatenate([anchors, added]), np.concatenate([classes, added_classes])
-        kernel = np.concatenate([kernel, problem.kernel(added, added_classes)])
+        anchors = np.concatenate([anchors, added])
+        kernel = np.concatenate([kernel, problem.kernel(added)])
         weights = np.concatenate([weights, np.zeros(added.size)])
         proposal = problem.newton(kernel, weights, density)
         for _ in range(12):
@@ -157,17 +147,15 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, *, cer
                 break
             proposal = (weights + proposal) / 2
         keep = weights > 0
-        anchors, classes, weights, kernel = anchors[keep], classes[keep], weights[keep], kernel[keep]
+        anchors, weights, kernel = anchors[keep], weights[keep], kernel[keep]
     loglik += float(cohort.weight @ (problem.offset + design.constant))
-    return Mixture(lam, theta, design.shape, loglik, anchors, classes, weights, gap)
+    return Mixture(lam, theta, design.shape, loglik, anchors, weights, gap)
 
 
 def posterior(design: Design, mixture: Mixture) -> tuple[Array, Array]:
     """Each column's log-likelihood, and its posterior over the atoms, shape (atoms, columns)."""
     joint = design.log_kernel(mixture.log_rates)
     joint += np.log(mixture.weights)[:, None]
-    if len(design.cohort.classes) > 1:
-        joint += np.log(design.cohort.classes + 1e-300)[mixture.classes]
     top = joint.max(axis=0)
     joint -= top
     np.exp(np.maximum(joint, -300, out=joint), out=joint)

@@ -24,7 +24,7 @@ class UncensoredTimes:
     def __init__(self, pairs: Pairs, shape: float) -> None:
         self.shape, unit = shape, typical_time(pairs)
         self.scale = unit**shape
-        relative = recording.midpoints(pairs, pairs.rounding or "nearest") / unit
+        relative = recording.midpoints(pairs, pairs.rounding or "nearest").reshape(2, -1) / unit
         self.times = relative**shape
         # Turns a density of these times into one of the recorded times.
         self.jacobian = float(np.sum(math.log(shape / unit) + (shape - 1) * np.log(relative)))
@@ -73,9 +73,9 @@ class UncensoredTimes:
 
 def require_complete(pairs: Pairs, shape: Shape, alternatives: str) -> float:
     """The stated shape, provided that the profile likelihoods apply."""
-    if pairs.censored or shape == "free" or len(pairs) > MOST_PAIRS:
+    if pairs.censored or pairs.design or shape == "free" or len(pairs) > MOST_PAIRS:
         raise InputError(
-            f"The profile likelihoods need uncensored times, a stated shape and at most {MOST_PAIRS:,} pairs. "
+            f"The profile likelihoods need uncensored 1:1 pairs, a stated shape and at most {MOST_PAIRS:,} pairs. "
             f"Use {alternatives}."
         )
     return shape

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from scipy import special
 
-from adequacy.family.calibration import Inflated, near_no_effect
+from adequacy.family.calibration import Bootstrap
 from adequacy.family.mixture import Mixture
 from adequacy.family.surface import Surface
 from adequacy.numerics import search
@@ -17,7 +17,6 @@ class LikelihoodRatios:
 
     def __init__(self, surface: Surface, lam: float) -> None:
         self.surface, self.best = surface, surface.best(lam)
-        self.calibration = Inflated.of(surface)
         self._factor = surface.raw_factor(lam, self.best.shape)
         self.estimate = self.best.theta * self._factor
 
@@ -30,16 +29,9 @@ class LikelihoodRatios:
     def at(self, theta: float) -> Mixture:
         return self.best if math.isclose(theta, self.estimate) else self.surface.at_raw(theta, self.best)
 
-    def drop(self, theta: float) -> float:
+    def drop(self, theta: float, widening: float = 1.0) -> float:
         """Twice the fall in log-likelihood from this λ's own best θ."""
-        return self.drop_to(self.at(theta))
-
-    def drop_to(self, fit: Mixture) -> float:
-        return max(2 * (self.best.loglik - fit.loglik), 0)
-
-    def calibrated_drop(self, theta: float) -> float:
-        fit = self.at(theta)
-        return self.drop_to(fit) / (self.calibration.effect * near_no_effect(self.surface, fit))
+        return max(2 * (self.best.loglik - self.at(theta).loglik), 0) / widening
 
     @cached_property
     def lack_of_fit(self) -> float:
@@ -58,16 +50,16 @@ class LikelihoodRatios:
         free = self.with_free_shape
         return math.copysign(math.sqrt(max(2 * (free.loglik - stated.loglik), 0)), free.shape - stated.shape)
 
-    def shape_interval(self, confidence_level: float) -> Interval:
-        z = float(special.ndtri((1 + confidence_level) / 2))
-        free, calibration = self.with_free_shape, self.calibration
+    def at_shape(self, shape: float) -> Mixture:
+        return self.surface.from_neighbour(self.best.lam, self.best, shape) if self.surface.free else self.best
+
+    def shape_interval(self, bootstrap: Bootstrap, confidence_level: float) -> Interval:
+        z, free = float(special.ndtri((1 + confidence_level) / 2)), self.best
 
         def score(log_shape: float) -> float:
-            return calibration.shape_score(
-                self.shape_root(self.surface.from_neighbour(free.lam, free, math.exp(log_shape)))
-            )
+            return bootstrap.shape_score(self.shape_root(self.at_shape(math.exp(log_shape))))
 
-        start, step = math.log(free.shape), 2 / math.sqrt(self.surface.pairs.events.sum())
+        start, step = math.log(free.shape), 2 / math.sqrt(self.surface.n_events)
         low, high = self.surface.shape_bounds
         return (
             math.exp(search.crossing(lambda x: score(x) - z, start, step, low, 1e-2)),

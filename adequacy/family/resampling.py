@@ -1,6 +1,6 @@
-"""Draws from a fitted mixture: new pairs, the parametric bootstrap, and completing censored times."""
+"""Draws from a fitted mixture: new pairs, and the parametric bootstrap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,79 +12,74 @@ from adequacy.family.mixture import Mixture, posterior
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface
 from adequacy.models import boxcox
-from adequacy.models.draws import Draws, Noise
 from adequacy.models.shapes import Shape
-from adequacy.models.simulation import observe
+from adequacy.models.simulation import blank, observe
 from adequacy.numerics.parallel import replicate
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """A fitted mixture with the study's follow-up and rounding; small enough to send to workers."""
+    """A fitted mixture with the study's follow-up and rounding.
+
+    With covariates or larger sets, each new set is like one of `like`, and its atom is drawn given that one's times.
+    """
 
     fit: Mixture
     scales: Array
-    classes: int
-    follow_up: Array
-    common: bool
+    cumulative: Array
+    like: Pairs | None
+    follow_up: FollowUp
     resolution: float
     rounding: str
 
     @classmethod
     def of(cls, surface: Surface, fit: Mixture) -> "Population":
-        pairs, law = surface.pairs, FollowUp(surface.pairs)
-        scales = surface.cohort.unit * np.exp(-_finite_rates(surface, fit, 6) / fit.shape)
-        follow_up = law.quantiles() if pairs.censored else np.array([np.inf])
-        return cls(fit, scales, surface.classes, follow_up, law.common, pairs.resolution, surface.rounding)
+        pairs, (shortest, longest) = surface.pairs, fit.shape * surface.cohort.extent
+        # Atoms that stand for a zero or infinite rate are brought near the data's range.
+        anchors = np.clip(fit.anchors, -longest - 6, -shortest + 6)
+        log_rates = np.clip(boxcox.log_rates(anchors, fit.lam, fit.theta), -longest - 30, -shortest + 30)
+        like = pairs if pairs.design or pairs.covariates else None
+        chances = fit.weights[:, None] if like is None else posterior(Design(surface.full, fit.shape), fit)[1]
+        scales = surface.cohort.unit * np.exp(-log_rates / fit.shape)
+        return cls(fit, scales, chances.cumsum(axis=0), like, FollowUp.of(pairs), pairs.resolution, surface.rounding)
 
     def draw(self, n: int, rng: np.random.Generator) -> Pairs:
         """New pairs, given that some event time is above zero, as it is in any sample that can be analysed."""
         while True:
-            atom = rng.choice(self.fit.weights.size, n, p=self.fit.weights)
-            times = self.scales[:, atom] * rng.weibull(self.fit.shape, (2, n))
-            quantile = (self.fit.classes[atom] + rng.random((1 if self.common else 2, n))) / self.classes
-            follow_up = self.follow_up[(quantile * self.follow_up.size).astype(int)]
-            pairs = observe(times, follow_up, self.resolution, self.rounding)
-            if pairs.outcomes[pairs.events].any():
+            sets, shape = rng.integers(self.cumulative.shape[1], size=n), self.fit.shape
+            members = blank(np.ones((2, n), int)) if self.like is None else self.like.members.take(sets)
+            scales = members.each(self.scales[:, (self.cumulative[:-1, sets] < rng.random(n)).sum(axis=0)])
+            spent = 0 if members.entry is None else (members.entry / scales) ** shape
+            times = scales * (spent + rng.standard_exponential(scales.size)) ** (1 / shape)
+            members = replace(
+                members, values=np.maximum(times, 0 if members.entry is None else members.entry), events=times > -1
+            )
+            covariates = {} if self.like is None else {k: c.take(sets) for k, c in self.like.covariates.items()}
+            pairs = observe(members, self.follow_up.draw(members, rng), self.resolution, self.rounding, covariates)
+            if pairs.members.values[pairs.members.events].any():
                 return pairs
 
 
-def bootstrap(ratios: LikelihoodRatios, n_resamples: int, seed: int, n_jobs: int | None) -> Bootstrap:
+def bootstrap(
+    ratios: LikelihoodRatios, n_resamples: int, seed: int, n_jobs: int | None, *, whole: bool = True
+) -> Bootstrap:
+    """Without `whole`, the search over λ is saved, and only the laws within this model are found."""
     surface = ratios.surface
-    task = partial(_statistics, Population.of(surface, ratios.best), len(surface.pairs), surface.shape, ratios.estimate)
+    population = Population.of(surface, ratios.best)
+    task = partial(
+        _statistics, population, len(surface.pairs), surface.shape, surface.reference, ratios.estimate, whole
+    )
     return Bootstrap(*np.array(replicate(task, n_resamples, [seed], n_jobs, f"bootstrap, λ = {ratios.best.lam:g}")).T)
 
 
 def _statistics(
-    population: Population, n: int, shape: Shape, theta: float, rng: np.random.Generator
-) -> tuple[float, float]:
-    """The fit statistic at the generating effect, and the shape root, in one new sample."""
-    surface = Surface(population.draw(n, rng), shape, population.rounding, population.classes)
+    population: Population, n: int, shape: Shape, reference: float, theta: float, whole: bool, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """The statistics at the generating effect and shape, in one new sample."""
+    surface = Surface(population.draw(n, rng), shape, population.rounding, reference)
     ratios = LikelihoodRatios(surface, population.fit.lam)
-    return ratios.lack_of_fit + ratios.drop(theta), ratios.shape_root(ratios.best)
-
-
-def completed(surface: Surface, fit: Mixture, noise: Noise) -> list[Draws]:
-    """Exponential times with each censored or rounded one drawn from the fit, given what was seen."""
-    pairs, unit = surface.pairs, surface.cohort.unit
-    cumulative = posterior(Design(surface.full, fit.shape), fit)[1].astype(np.float32)
-    np.cumsum(cumulative, axis=0, out=cumulative)
-    rates = np.exp(_finite_rates(surface, fit, 3))
-    low, high = recording.cells(pairs.outcomes, pairs.resolution, surface.rounding)
-    low = (np.where(pairs.events, low, recording.midpoints(pairs, surface.rounding))[:, None] / unit) ** fit.shape
-    width = np.where(pairs.events[:, None], (high[:, None] / unit) ** fit.shape - low, np.inf)
-    blocks = []
-    for rows in noise.blocks():
-        rate = rates[:, (cumulative[:-1, None] < noise.for_atoms(rows)).sum(axis=0)]
-        times = low - np.log1p(noise.for_arms(rows) * np.expm1(-rate * width)) / rate
-        blocks.append(Draws(times * unit**fit.shape, noise, rows))
-    return blocks
-
-
-def _finite_rates(surface: Surface, fit: Mixture, margin: float) -> Array:
-    """The atoms' log rates, with those that stand for zero or infinity brought near the data's range."""
-    shortest, longest = fit.shape * surface.cohort.extent
-    anchors = np.clip(fit.anchors, -longest - margin, -shortest + margin)
-    return np.clip(boxcox.log_rates(anchors, fit.lam, fit.theta), -longest - 30, -shortest + 30)
+    drop = ratios.drop(theta)
+    root = 0.0 if surface.pairs.design else ratios.shape_root(ratios.at_shape(population.fit.shape))
+    return drop + (ratios.lack_of_fit if whole else 0), drop, root

@@ -9,22 +9,19 @@ import numpy as np
 from scipy import optimize
 
 from adequacy.family.cohort import Cohort, Design
-from adequacy.family.follow_up import FollowUp
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
 from adequacy.models.sample import Sample
-from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
+from adequacy.models.shapes import Shape, log_shape_bounds, starting_shape
 from adequacy.numerics import search
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
 LAM_RANGE = (-2.0, 2.0)
 SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
-# How much log-likelihood another way of rounding must gain over "nearest" to be believed.
+# How much log-likelihood another rounding must gain over "nearest" to be believed: about a 5% test.
 _ROUNDING_MARGIN = 2.0
-# The z beyond which the pair effects are taken to depend on follow-up.
-_DEPENDENCE = 2.5
 
 Point = tuple[float, float, float]
 
@@ -32,47 +29,25 @@ Point = tuple[float, float, float]
 class Surface:
     """The mixture likelihood of these pairs. θ is in units of the typical time unless called raw."""
 
-    def __init__(self, pairs: Pairs, shape: Shape, rounding: str, classes: int = 1) -> None:
-        self.pairs, self.shape, self.rounding, self.classes = pairs, shape, rounding, classes
-        self.free = shape == "free"
+    def __init__(self, pairs: Pairs, shape: Shape, rounding: str, reference: float = 1.0) -> None:
+        self.pairs, self.shape, self.rounding, self.reference = pairs, shape, rounding, reference
+        self.free, self.n_events = shape == "free", int(pairs.members.events.sum())
         self._first_shape = starting_shape(pairs) if shape == "free" else shape
-        self.full = Cohort.of(pairs, rounding)
-        if classes > 1:
-            self.full = replace(self.full, classes=FollowUp(pairs).classes(classes))
+        self.full = Cohort.of(pairs, rounding, self._first_shape)
         # Merging biases the shape by about width²/40, which must stay well below its standard error.
         self._width = min(0.25, 2 / len(pairs) ** 0.25) / max(self._first_shape, 1)
         self.cohort = self.full.merged(self._width) if len(pairs) > _MERGE_ABOVE else self.full
-        self.shape_bounds = (math.log(SHAPE_RANGE[0]), math.log(largest_shape(pairs)))
+        self.shape_bounds = log_shape_bounds(pairs)
         self._best: dict[float, Mixture] = {}
         self._design = Design(self.cohort, self._first_shape)
 
     @staticmethod
     def of(sample: Sample) -> "Surface":
-        return sample.once(_chosen)
-
-    @classmethod
-    def choose(cls, pairs: Pairs, shape: Shape) -> "Surface":
-        """The surface with the way of rounding, and the dependence on follow-up, that the data call for."""
-        chosen, *others = (cls(pairs, shape, rounding) for rounding in recording.plausible_roundings(pairs))
-        if others:
-            rival = max(others, key=lambda surface: surface._pilot.loglik)
-            chosen = rival if rival._pilot.loglik > chosen._pilot.loglik + _ROUNDING_MARGIN else chosen
-        if pairs.censored and FollowUp(pairs).common and (z := chosen._dependence()) > _DEPENDENCE:
-            # What dependence is left within K classes falls as 1/K², while each class overfits a little.
-            return cls(pairs, shape, chosen.rounding, min(round(1.3 * math.sqrt(z)), 12))
-        return chosen
+        return sample.once(_likeliest)
 
     @cached_property
-    def _pilot(self) -> Mixture:
-        return max((self.best(lam) for lam in (-1.0, 0.0, 1.0)), key=lambda fit: fit.loglik)
-
-    def _dependence(self) -> float:
-        """The size of a score test's z for a trend of the pair effects with follow-up, both as ranks."""
-        fit = self._pilot
-        rank = (fit.anchors[:, None] > fit.anchors) @ fit.weights + fit.weights / 2
-        effect = (rank - rank @ fit.weights) @ posterior(Design(self.full, fit.shape), fit)[1]
-        scores = effect * (np.mean(FollowUp(self.pairs).ranks, axis=0) - 0.5)
-        return abs(float(scores.sum())) / (float(np.linalg.norm(scores)) + 1e-6)
+    def pilot(self) -> float:
+        return max(self.best(lam).loglik for lam in (-1.0, 0.0, 1.0))
 
     def design(self, shape: float) -> Design:
         return self._design if shape == self._design.shape else Design(self.cohort, shape)
@@ -83,7 +58,7 @@ class Surface:
 
     def raw_factor(self, lam: float, shape: float) -> float:
         """What θ is multiplied by to put it in the data's own units."""
-        return self.cohort.unit ** (-lam * shape)
+        return (self.reference * (self.cohort.unit / self.reference) ** shape) ** -lam
 
     def at_raw(self, theta: float, near: Mixture) -> Mixture:
         """The fit at `near`'s λ and this raw θ, maximised over the shape if that is free."""
@@ -97,7 +72,9 @@ class Surface:
             return self.at(point(start), near)
         if near.lam and theta * near.theta > 0:
             # In raw units θ and the shape lie along a narrow ridge, so also try starting on it.
-            slide = math.log(near.theta / point(start)[1]) / (near.lam * math.log(self.cohort.unit) or math.inf)
+            slide = math.log(near.theta / point(start)[1]) / (
+                near.lam * math.log(self.cohort.unit / self.reference) or math.inf
+            )
             ridge = np.clip([math.log(max(near.shape + slide, near.shape / 2))], *self.shape_bounds)
             start = max(start, ridge, key=lambda values: self.at(point(values), near).loglik)
         bounds = np.array(self.shape_bounds)[:, None]
@@ -109,7 +86,7 @@ class Surface:
         reach = fit.shape * np.abs(self.cohort.extent).max() + 10
         limit = math.asinh((math.sinh(fit.lam * reach) / fit.lam if fit.lam else reach) / scale)
         start = min(max(math.asinh(fit.theta / scale), -limit), limit)
-        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.pairs.events.sum()), 1), scale, limit)
+        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.n_events), 1), scale, limit)
 
     def _information(self, fit: Mixture, lam: float) -> tuple[Array, Array]:
         """Roughly what each atom says about θ at this λ, and the θ that it would choose."""
@@ -117,7 +94,7 @@ class Surface:
         seen = np.exp(np.minimum(fit.log_rates.max(axis=0) + longest, 0)) + 1e-9
         log_rates = np.clip(fit.log_rates, -longest - 1, -shortest)
         size = np.exp(-np.logaddexp(*(2 * lam * log_rates)))
-        information = 2 * self.pairs.events.sum() * fit.weights * seen * size
+        information = 2 * self.n_events * fit.weights * seen * size
         return information + 1e-300, boxcox.parameters(np.exp(log_rates[0]), np.exp(log_rates[1]), lam)[1]
 
     def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False) -> Mixture:
@@ -259,8 +236,22 @@ class Surface:
         return self.full.merged(self._width / 2.5)
 
 
-def _chosen(sample: Sample) -> Surface:
-    return Surface.choose(sample.pairs, sample.shape)
+def mixture_obstacle(sample: Sample) -> str | None:
+    if sample.cells and sample.cells.cause != "step":
+        return "the mixture takes times on one grid, not at visits or of mixed precision"
+    if sample.free and sample.pairs.design:
+        return "the mixture takes larger sets and delayed entry only at a stated shape"
+    return None
+
+
+def _likeliest(sample: Sample) -> Surface:
+    """The surface under the rounding that the data call for."""
+    reference = sample.reference_time or 1.0
+    chosen, *others = (Surface(sample.pairs, sample.shape, each, reference) for each in sample.roundings)
+    if not others or sample.pairs.design:
+        return chosen
+    rival = max(others, key=lambda surface: surface.pilot)
+    return rival if rival.pilot > chosen.pilot + _ROUNDING_MARGIN else chosen
 
 
 def _moved(fit: Mixture, point: Point) -> Mixture:
@@ -271,6 +262,7 @@ def _moved(fit: Mixture, point: Point) -> Mixture:
 
 
 def rough_theta(pairs: Pairs) -> float:
-    """A first guess at log ψ, from which member fails first."""
-    treated, control, tied = pairs.first_failures
-    return math.log((treated + tied + 0.5) / (control + tied + 0.5)) / 2
+    """A first guess at log ψ, from which of each set's first two members fails first."""
+    times, events = (x[pairs.members.starts] for x in (pairs.members.values, pairs.members.events))
+    treated, control = (events & (times <= times[::-1])).sum(axis=1).tolist()
+    return math.log((treated + 0.5) / (control + 0.5)) / 2

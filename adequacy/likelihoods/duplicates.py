@@ -116,9 +116,7 @@ class Precision(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """The treatments' curves overlaid."""
-        from adequacy.report import plots
-
-        return plots.precision(self, ax=ax)
+        return self._report.plots.precision(self, ax=ax)
 
 
 def precision(
@@ -134,6 +132,8 @@ def precision(
     """
     require_pairs(pairs)
     KINDS["measurements"].validate(pairs, 1)
+    if pairs.design:
+        raise InputError("precision takes exactly two measurements of each item, not larger sets.")
     require_choice(likelihood, NOTES, "likelihood")
     if prior is not None or likelihood == "integrated":
         if prior is None or np.shape(prior) != (2,):

@@ -1,14 +1,14 @@
 """`fit`: one model's estimate, by any likelihood that applies to it."""
 
 from adequacy.errors import InputError, require_choice, require_level
-from adequacy.likelihoods import times
+from adequacy.likelihoods import roots, times
 from adequacy.likelihoods.result import Fit, finish
 from adequacy.models import KINDS, Estimator, Model, find_model
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
-from adequacy.pairs.data import Pairs, require_pairs
+from adequacy.pairs.data import Pairs
 
-_BUILT_IN = {estimator.name: estimator for estimator in times.ESTIMATORS}
+_BUILT_IN = {estimator.name: estimator for estimator in (*times.ESTIMATORS, *roots.ESTIMATORS)}
 
 
 def _declared(model: Model) -> dict[str, Estimator]:
@@ -31,18 +31,16 @@ def fit(
     likelihood: str | None = None,
     shape: Shape = 1,
     confidence_level: float = 0.95,
-    ties: str = "efron",
+    reference_time: float | None = None,
+    ties: str = "range",
 ) -> Fit:
     """Estimate a model's effect, assuming that the model holds.
 
-    The default `likelihood` is one that removes the pair effects exactly ("marginal" or "conditional") where
-    the model and the data allow, and "mixture" otherwise. `ties` is the rule of the "partial" likelihood
-    for pairs that fail together: "efron", "breslow" or "exact".
+    The default `likelihood` is the model's first that applies, and removes the pair effects. `ties` is the Cox
+    model's rule for members that fail together: "range", or R's "efron", "breslow" or "exact".
     """
-    require_pairs(pairs)
     chosen = find_model(model)
-    kind = KINDS[chosen.kind]
-    sample = Sample(pairs, kind, kind.validate(pairs, shape), 0, require_choice(ties, times.TIES, "ties"))
+    sample = Sample.of(pairs, KINDS[chosen.kind], shape, 0, require_choice(ties, times.TIES, "ties"), reference_time)
     return fit_sample(sample, chosen, likelihood, require_level(confidence_level))
 
 
@@ -59,4 +57,4 @@ def fit_sample(sample: Sample, model: Model, likelihood: str | None, confidence_
             f"The {likelihood!r} likelihood does not apply to the {model.name} model{cause}. "
             f"Use one of: {', '.join(offers)}."
         )
-    return finish(named.profile(sample, model), model, likelihood, sample.pairs, confidence_level)
+    return finish(named.profile(sample, model), model, likelihood, sample, confidence_level)

@@ -10,6 +10,7 @@ from scipy import special
 
 from adequacy.errors import require_level
 from adequacy.models import Model
+from adequacy.models.sample import Sample
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
 from adequacy.results import Array, Curve, FrozenDict, Interval, Result
@@ -20,7 +21,8 @@ class Fit(Result):
     """One model's estimate. It assumes the model, and says nothing about whether the model is compatible.
 
     `se` and `interval` are for the effect. An infinite estimate has an unbounded interval. `consistent` is
-    false for a likelihood whose bias does not fade with more pairs; `note` says what it assumes.
+    false for a likelihood whose bias does not fade with more pairs; `note` says what it assumes. The root of an
+    equation has no `loglik`.
     """
 
     model: Model
@@ -28,13 +30,14 @@ class Fit(Result):
     effect: float
     se: float
     interval: Interval
-    loglik: float
+    loglik: float | None
     confidence_level: float
     pairs: Pairs
     consistent: bool
     note: str
     shape: float
     shape_interval: Interval | None
+    reference_time: float | None
     sandwich_se: float | None
     nuisance: Mapping[str, float]
     _profile: Profile
@@ -68,20 +71,23 @@ class Fit(Result):
         return np.array([self.se])
 
     @property
-    def llf(self) -> float:
+    def llf(self) -> float | None:
         return self.loglik
 
     def conf_int(self, alpha: float = 0.05) -> Array:
         return np.array([[self.model.effect(end) for end in self._profile.interval(require_level(1 - alpha))]])
 
 
-def finish(profile: Profile, model: Model, likelihood: str, pairs: Pairs, confidence_level: float) -> Fit:
+def finish(profile: Profile, model: Model, likelihood: str, sample: Sample, confidence_level: float) -> Fit:
     axis, (low, high) = profile.axis, profile.interval(confidence_level)
     theta = axis.effect(axis.start)
     se = profile.se
     if se is None:
         se = (high - low) / (2 * special.ndtri((1 + confidence_level) / 2))
-    if math.isinf(low) != math.isinf(high):
+    if profile.flat:
+        if abs(axis.start) > axis.limit - 1e-9:
+            theta, se = math.copysign(math.inf, theta), math.inf
+    elif math.isinf(low) != math.isinf(high):
         side = 1 if math.isinf(high) else -1
         if profile.drop(axis.effect(side * axis.limit)) < 1e-2:  # still rising at the far end
             theta, se = side * math.inf, math.inf
@@ -93,13 +99,14 @@ def finish(profile: Profile, model: Model, likelihood: str, pairs: Pairs, confid
         effect,
         float(se * slope),
         (model.effect(low), model.effect(high)),
-        float(profile.loglik),
+        None if profile.loglik is None else float(profile.loglik),
         confidence_level,
-        pairs,
+        sample.pairs,
         profile.consistent,
         profile.note,
         profile.shape,
         profile.shape_ends(confidence_level) if profile.shape_ends else None,
+        sample.reference_time if profile.shape_ends else None,
         profile.sandwich_se and (float(profile.sandwich_se * slope) if math.isfinite(se) else math.inf),
         FrozenDict(profile.nuisance),
         profile,

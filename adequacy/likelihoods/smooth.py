@@ -10,7 +10,7 @@ from scipy import special
 
 from adequacy.family.cohort import typical_time
 from adequacy.family.surface import rough_theta
-from adequacy.models.shapes import SHAPE_RANGE, Shape, largest_shape, starting_shape
+from adequacy.models.shapes import Shape, log_shape_bounds, starting_shape
 from adequacy.numerics import search
 from adequacy.numerics.profile import Profile, axis_at
 from adequacy.pairs import Pairs, recording
@@ -24,11 +24,11 @@ class _Smooth(ABC):
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
         self.pairs, self.unit = pairs, typical_time(pairs)
-        times = recording.midpoints(pairs, pairs.rounding or "nearest")
+        times = recording.midpoints(pairs, pairs.rounding or "nearest").reshape(2, -1)
         self.logs = np.log(np.maximum(times / self.unit, 1e-200))
         self.free_shape = shape == "free"
         self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])
-        self.bounds = np.array([(-30, 30), *self.others, np.log([SHAPE_RANGE[0], largest_shape(pairs)])]).T
+        self.bounds = np.array([(-30, 30), *self.others, log_shape_bounds(pairs)]).T
         log_shape = math.log(starting_shape(pairs) if shape == "free" else shape)
         self.start = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
 

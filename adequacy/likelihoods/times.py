@@ -1,44 +1,52 @@
 """The likelihoods for paired times. Each returns a profile in the family's θ, in the data's own units."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from adequacy.errors import InputError
+from adequacy.balance import estimate as balance
+from adequacy.family import resampling
+from adequacy.family.calibration import THETA_WIDENING
 from adequacy.family.pairwise import MOST_PAIRS, UncensoredTimes, require_complete
 from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import Surface
+from adequacy.family.surface import Surface, mixture_obstacle
 from adequacy.likelihoods import smooth
-from adequacy.models import Estimator
+from adequacy.models import Estimator, Model
 from adequacy.models.sample import Sample
 from adequacy.models.times import FamilyModel
-from adequacy.numerics.profile import Profile, axis_at, maximise, odds_profile
+from adequacy.numerics.profile import Profile, axis_at, maximise
 from adequacy.numerics.search import Axis
 from adequacy.pairs import recording
 from adequacy.results import Array
+from adequacy.signs.first_failure import cox_readings
+from adequacy.signs.odds import spanning_profile
+from adequacy.signs.risk import readings
 
 TIES = {
+    "range": "tied events count half for each arm, and the interval spans every share of them that could be true",
     "efron": "a tied pair counts once for each arm (Efron)",
     "breslow": "a tied pair counts once for each arm (Breslow)",
     "exact": "tied pairs are left out (the exact conditional rule)",
 }
+_RESAMPLES = 99
 
 
 def mixture(sample: Sample, model: FamilyModel) -> Profile:
     surface = Surface.of(sample)
     ratios = LikelihoodRatios(surface, model.lam)
-    note = "Pair effects follow an unknown distribution; the interval is approximate, and the se is from its width."
+    # No one factor serves every study once the shape is free.
+    bootstrap = resampling.bootstrap(ratios, _RESAMPLES, sample.seed, None, whole=False) if sample.free else None
+    basis = f"a bootstrap of {_RESAMPLES} samples" if bootstrap else "a χ² law widened by a fixed factor"
     return Profile(
-        ratios.calibrated_drop,
+        partial(ratios.drop, widening=bootstrap.theta_widening if bootstrap else THETA_WIDENING),
         ratios.axis,
         surface.polish(ratios.best).loglik,
         None,
-        note,
+        f"Pair effects follow one unknown distribution, unrelated to censoring. The interval is from {basis}.",
         tolerance=5e-3,
         shape=ratios.best.shape,
-        shape_ends=ratios.shape_interval if surface.free else None,
+        shape_ends=partial(ratios.shape_interval, bootstrap) if bootstrap else None,
     )
 
 
@@ -103,30 +111,32 @@ def _raw_profile(complete: UncensoredTimes, lam: float, factor: float, modified:
     return complete.profile(lam, theta * factor, modified=modified)
 
 
-def first_failure(sample: Sample, model: FamilyModel) -> Profile:
-    """The Cox model stratified by pair. Within a pair it is a coin toss with odds ψ², so it has a closed form."""
-    (treated, control, tied), ties = sample.pairs.first_failures, sample.ties
-    if ties != "exact":
-        treated, control = treated + tied, control + tied
-    if not treated + control:
-        raise InputError("The partial likelihood is flat: in no pair is one member seen to fail first.")
-    note = f"The Cox model stratified by pair, valid for any baseline hazard and follow-up; {TIES[ties]}."
-    # Any rule for ties is biased, by about this many standard errors.
-    biased = tied * abs(treated - control) > 0.5 * (treated + control) ** 1.5
-    profile = odds_profile(treated, control, 2, note + " Biased here by the many ties." * biased)
-    loglik = profile.loglik + tied * math.log(2) * (ties == "efron")
-    return replace(profile, loglik=loglik, shape=1.0 if sample.shape == "free" else sample.shape, consistent=not biased)
+def cox(sample: Sample, model: Model, *, wald: bool, power: int) -> Profile:
+    """The Cox model stratified by set, in the log hazard ratio over `power`."""
+    readings = cox_readings(sample)
+    (n1, n0, d1, d0), number = readings[0].patterns.counts, readings[0].patterns.number
+    note = "The Cox model stratified by pair, valid for any baseline hazard and follow-up"
+    # Each of the classical rules is biased, by about this many standard errors.
+    bias = (number @ (d1 + d0 > 1)) * abs(number @ (d1 * n0 - d0 * n1)) / (number @ (d1 + d0) + 1) ** 1.5
+    biased = sample.ties != "range" and bool(bias > 0.5)
+    note += f"; {TIES[sample.ties]}" * readings[0].patterns.tied + "." + " Biased here by the many ties." * biased
+    found = spanning_profile(readings, note, wald=wald, power=power)
+    return replace(found, consistent=not biased, shape=1.0 if sample.shape == "free" or wald else sample.shape)
 
 
 def _mind_rounding(sample: Sample, profile: Profile) -> Profile:
-    if not recording.midpoints_mislead(sample.pairs):
+    if not _rounded(sample):
         return profile
-    note = f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'mixture'."
+    note = f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'balance'."
     return replace(profile, note=note, consistent=False)
 
 
+def _not_pairs(sample: Sample) -> str | None:
+    return "larger sets or delayed entry" if sample.pairs.design else None
+
+
 def _censored(sample: Sample) -> str | None:
-    return "censored times" if sample.pairs.censored else None
+    return "censored times" if sample.pairs.censored else _not_pairs(sample)
 
 
 def _censored_or_free(sample: Sample) -> str | None:
@@ -137,16 +147,26 @@ def _too_many(sample: Sample) -> str | None:
     return _censored_or_free(sample) or (f"over {MOST_PAIRS:,} pairs" if len(sample.pairs) > MOST_PAIRS else None)
 
 
+def _no_mixture(sample: Sample) -> str | None:
+    return (obstacle := mixture_obstacle(sample)) and f"these data, since {obstacle}"
+
+
+def _no_first_failure(sample: Sample) -> str | None:
+    return None if sample.once(readings)[0].sets.size else "no event at which both arms are at risk"
+
+
 def _rounded(sample: Sample) -> bool:
-    return recording.midpoints_mislead(sample.pairs)
+    return sample.coarse or recording.midpoints_mislead(sample.pairs)
 
 
 ESTIMATORS = (
     Estimator("marginal", marginal, _censored, _rounded),
     Estimator("conditional", conditional, _censored_or_free, _rounded),
-    Estimator("mixture", mixture),
-    Estimator("integrated", integrated),
-    Estimator("partial", first_failure),
+    Estimator("balance", balance.profile),
+    Estimator("mixture", mixture, _no_mixture),
+    Estimator("integrated", integrated, _not_pairs),
+    Estimator("partial", partial(cox, wald=False, power=2), _no_first_failure),
+    Estimator("cox", partial(cox, wald=True, power=1), _no_first_failure),
     Estimator("modified-profile", partial(profile, modified=True), _too_many),
     Estimator("profile", profile, _too_many),
 )

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Draws
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
+from adequacy.pairs.members import Members
 from adequacy.results import Array, FrozenDict, Interval
 
 
@@ -21,13 +22,15 @@ class Residuals:
 
     Under the true model and effect the U are independent uniforms, independent of every S. U rises with
     the treated outcome. `upper` is 1 − U computed without cancellation, where the model can do so, and
-    `used` marks the pairs that carry information, if not all do.
+    `used` marks the pairs that carry information, if not all do. `directions` replaces the model's, if they
+    need more than S.
     """
 
     uniform: Array
     level: Array
     upper: Array | None = None
     used: Array | None = None
+    directions: tuple[Array, Array] | None = None
 
 
 class Battery(Protocol):
@@ -61,7 +64,7 @@ class Estimator:
     misled: Callable[[Any], bool] | None = None
 
 
-class Model(ABC):
+class Model:
     """A model for matched pairs with one effect. A subclass sets `name` and writes `residuals`."""
 
     name: str
@@ -78,9 +81,23 @@ class Model(ABC):
     methods: Sequence[str] = ("conditional", "ks")
     estimators: Sequence[str | Estimator] = ()
 
-    @abstractmethod
+    # Which of "sets", "entry" and "exposure" its residuals allow for.
+    takes: Collection[str] = ()
+    # What it assumes beyond a constant effect, for a methods paragraph.
+    assumes = ""
+    # The distribution-free model that says the same thing is constant.
+    without_law: str | None = None
+    distribution_free = False
+    # Whether the effect concerns times beyond the end of follow-up.
+    extrapolates = False
+
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         """The residuals of `draws.treated` and `draws.control` at this effect."""
+        raise InputError(f"The model {self.name!r} has no residuals method.")
+
+    def covariate_scores(self, draws: Draws, effect: float, columns: Array) -> Array | None:
+        """A z-score for each draw and covariate column, if projecting the residuals would not do."""
+        return None
 
     @property
     def no_effect(self) -> float:
@@ -110,6 +127,10 @@ class Model(ABC):
         spread = 1.0 if self.is_ratio else float(np.mean(np.abs(treated - control))) or 1.0
         return self.no_effect, spread / np.sqrt(treated.size)
 
+    def start(self, draws: Draws) -> tuple[float, float]:
+        """`guess`, for a model that needs more than the two arms' values."""
+        return self.guess(draws.treated[0], draws.control[0])
+
     def directions(self, level: Array) -> tuple[Array, Array]:
         """How the normal scores would move under a wrong effect, and under a wrong scale."""
         relative = level / self.typical_level(level)
@@ -134,8 +155,12 @@ class Model(ABC):
         """Outcomes with shape (2, pairs), given one positive pair effect each, for `simulate`."""
         raise InputError(f"The model {self.name!r} cannot be simulated: it has no sample method.")
 
-    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
-        """Outcomes with shape (2, n) from pair effects like those of these pairs, for planning."""
+    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
+        """`sample`, with a Weibull shape for times, or each arm's exposure for counts."""
+        return self.sample(level, effect, rng) ** (1 / shape)
+
+    def imitate(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Members:
+        """New members under this model, for sets like those of `pairs` at these positions, for planning."""
         raise InputError(f"The model {self.name!r} cannot plan from data: it has no imitate method.")
 
     def require_effect(self, effect: object) -> float:
@@ -145,3 +170,15 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"<model {self.name}>"
+
+
+class MeanModel(Model, ABC):
+    """A model whose effect balances the two arms' means in every set, whatever the law."""
+
+    @abstractmethod
+    def estimate(self, pairs: Pairs) -> tuple[float, float]:
+        """A rough effect and its standard error (of the log, for a ratio)."""
+
+    @abstractmethod
+    def balances(self, pairs: Pairs, effect: float) -> tuple[Array, Array, float]:
+        """Each set's balance, which has mean zero; its least variance; and how far moving one event shifts the sum."""

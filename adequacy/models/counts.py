@@ -1,4 +1,4 @@
-"""Poisson counts with a constant ratio, or a constant difference, of means."""
+"""Counts with a constant ratio, or a constant difference, of rates: Poisson, or with any law."""
 
 import math
 from dataclasses import replace
@@ -8,101 +8,183 @@ import numpy as np
 from scipy import special
 
 from adequacy.errors import InputError
-from adequacy.models.base import Estimator, Model, Residuals
+from adequacy.models.base import Estimator, MeanModel, Model, Residuals
 from adequacy.models.draws import Draws
-from adequacy.models.kinds import Kind
+from adequacy.models.kinds import Whole
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
-from adequacy.numerics.profile import Profile, binomial_ends, odds_profile
+from adequacy.numerics import discrete
+from adequacy.numerics.profile import Profile, axis_at, coin_loglik, maximise, odds_profile
 from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
 from adequacy.pairs.data import MIN_PAIRS
+from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 LARGEST_COUNT = 10**9
 
 
-def count_ratio(sample: Sample, model: Model) -> Profile:
-    treated, control = sample.pairs.outcomes.sum(axis=1).tolist()
-    profile = odds_profile(
-        treated, control, 1, "Binomial given the pair totals, with the exact Clopper-Pearson interval."
+def _totals(pairs: Pairs) -> tuple[Array, Array]:
+    """Each arm's count and exposure in each set."""
+    return pairs.members.total(pairs.members.values), pairs.members.exposures
+
+
+def _odds(exposures: Array) -> Array | float:
+    """The treated exposure over the control's: one number, if it is the same in every set."""
+    odds = exposures[0] / exposures[1]
+    return float(odds[0]) if np.ptp(odds) <= 1e-9 * odds[0] else odds
+
+
+class _Counted(Model):
+    kind, takes = "counts", ("sets", "exposure")
+    # The shape of the gamma noise in simulated means, if any.
+    dispersion = math.inf
+
+    def estimate(self, pairs: Pairs) -> tuple[float, float]:
+        """Mantel and Haenszel's estimate, with its Poisson error."""
+        counts, exposures = _totals(pairs)
+        weight = exposures.prod(axis=0) / exposures.sum(axis=0)
+        treated, control = (counts / exposures) @ weight
+        variances = (counts / exposures**2) @ weight**2
+        if not self.is_ratio:
+            return float(treated - control) / weight.sum(), math.sqrt(variances.sum()) / weight.sum()
+        least = float(np.mean(weight / exposures)) / 2
+        sums = np.array([treated, control]) + least
+        return float(sums[0] / sums[1]), math.sqrt(((variances + least**2 * 2) / sums**2).sum())
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return control * effect if self.is_ratio else np.where(control + effect >= 0, control + effect, np.nan)
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        return self.draw(level, effect, rng, 1.0, np.ones((2, 1)))
+
+    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
+        return self._counts(np.array([level, level]), np.array([[1], [0]]), exposure, effect, rng)
+
+    def _counts(self, level: Array, treated: Array, exposure: Array, effect: float, rng: np.random.Generator) -> Array:
+        if math.isfinite(self.dispersion):
+            level = level * rng.gamma(self.dispersion, 1 / self.dispersion, level.shape)
+        rates = level * effect**treated if self.is_ratio else level + abs(effect) * (treated == (effect > 0))
+        if not np.all(rates * exposure < LARGEST_COUNT / 2):
+            raise InputError(f"These means would give counts past the limit of {LARGEST_COUNT:,}.")
+        return rng.poisson(rates * exposure).astype(float)
+
+    def imitate(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Members:
+        """Each set's own rate is drawn given its total, from a gamma law fitted by moments."""
+        counts, exposures = _totals(pairs)
+        base = exposures[0] * (effect if self.is_ratio else 1) + exposures[1]
+        totals = counts.sum(axis=0) - (0 if self.is_ratio else abs(effect) * exposures[int(effect < 0)])
+        mean = max(float(np.mean(totals / base)), 1e-3 / base.mean())
+        scale = max(np.var(totals / base, ddof=1) - np.mean(counts.sum(axis=0) / base**2), 1e-9 * mean**2) / mean
+        level = rng.gamma(mean / scale + np.maximum(totals[sets], 0), 1 / (1 / scale + base[sets]))
+        taken = pairs.members.take(sets)
+        exposure = np.ones(1) if taken.exposure is None else taken.exposure
+        return replace(
+            taken, values=self._counts(taken.each(level), taken.each(np.array([[1], [0]])), exposure, effect, rng)
+        )
+
+
+def _conditional_ratio(sample: Sample, model: _Counted) -> Profile:
+    counts, exposures = _totals(sample.pairs)
+    if isinstance(odds := _odds(exposures), float) or not counts.any(axis=1).all():
+        note = "Binomial given the pair totals, with the exact Clopper-Pearson interval."
+        # With no events in one arm, the likeliest exposure ratio for that gives a bound that holds for all.
+        offset = np.log(odds).max() if counts[0].any() else np.log(odds).min()
+        profile = odds_profile(*counts.sum(axis=1).tolist(), note, float(offset))
+    else:
+        effect, se = model.estimate(sample.pairs)
+        note = "Binomial given the pair totals and exposures, with Wald's interval."
+        found = maximise(partial(coin_loglik, *counts, np.log(odds)), axis_at(math.log(effect), se), note)
+        wald = Profile.normal(found.axis.effect(found.axis.start), found.se or se, note)
+        profile = replace(wald, loglik=found.loglik)
+    choices = special.gammaln(counts.sum(axis=0) + 1).sum() - special.gammaln(counts + 1).sum()
+    return replace(profile, loglik=profile.loglik + choices)
+
+
+def _marginal_difference(sample: Sample, model: _Counted) -> Profile:
+    (counts, exposures), (effect, se) = _totals(sample.pairs), model.estimate(sample.pairs)
+    axis = Axis.around(effect, se, is_ratio=False)
+    if isinstance(_odds(exposures), float):
+        note = "The two arms' totals are Poisson, whatever the pair effects; their common level is profiled out."
+        return Profile.of(partial(_totals_loglik, counts.sum(axis=1), exposures.sum(axis=1)), axis, se, note)
+    note = "The root of the differences in rates, weighted by exposure and the set's total without bias."
+    found = maximise(partial(_weighted_difference, counts, exposures), axis, note)
+    return replace(found, loglik=None, se=None)
+
+
+def _totals_loglik(counts: Array, exposures: Array, delta: float) -> float:
+    (higher, lower), (more, less) = (x[:: 1 if delta >= 0 else -1].tolist() for x in (counts, exposures))
+    gap, whole = abs(delta), more + less
+    half = ((higher + lower) / whole - gap) / 2
+    root = math.sqrt(half * half + lower * gap / whole)
+    level = half + root if half >= 0 else lower * gap / whole / (root - half)
+    means = (
+        special.xlogy(higher, more * (level + gap)) + special.xlogy(lower, less * level) - whole * level - more * gap
     )
-    choices = (
-        special.gammaln(sample.pairs.outcomes.sum(axis=0) + 1).sum() - special.gammaln(sample.pairs.outcomes + 1).sum()
-    )
-    return replace(profile, loglik=profile.loglik + choices, ends=partial(binomial_ends, treated, control))
-
-
-def count_difference(sample: Sample, model: Model) -> Profile:
-    (treated, control), n = sample.pairs.outcomes.sum(axis=1).tolist(), len(sample.pairs)
-    effect, se = model.guess(*sample.pairs.outcomes)
-    note = "The two arms' totals are Poisson, whatever the pair effects; their common level is profiled out."
-    return Profile.of(partial(_totals_loglik, treated, control, n), Axis.around(effect, se, is_ratio=False), se, note)
-
-
-def _totals_loglik(treated: float, control: float, n: int, delta: float) -> float:
-    higher, lower, gap = (treated, control, n * delta) if delta >= 0 else (control, treated, -n * delta)
-    half = (higher + lower) / 2 - gap
-    root = math.sqrt(half * half + 2 * lower * gap)
-    level = (half + root) / 2 if half >= 0 else lower * gap / (root - half)
-    means = special.xlogy(higher, level + gap) + special.xlogy(lower, level) - 2 * level - gap
     return float(means - math.lgamma(higher + 1) - math.lgamma(lower + 1))
 
 
-class _Poisson(Model):
-    kind, needs_noise = "counts", True
+def _weighted_difference(counts: Array, exposures: Array, delta: float) -> float:
+    """−z²/2 for the rates' difference, weighted by about 1/total and averaged over the Poisson draw."""
+    added, total = abs(delta) * exposures[int(delta > 0)], counts.sum(axis=0)
+    decays = discrete.decays(float((total + added).max()))[:, None]
+    weights = decays * np.exp(added * np.expm1(-decays) - decays * total) * exposures.prod(axis=0)
+    rates = counts / exposures
+    variance = weights.sum(axis=0) ** 2 @ ((total + added) / exposures.prod(axis=0))
+    return -float(np.sum(weights * (rates[0] - rates[1] - delta * np.exp(-decays))) ** 2 / (variance + 1e-300)) / 2
+
+
+class _Poisson(_Counted):
+    needs_noise, assumes = True, "given the pair's own rate, its counts are independent and Poisson"
 
     def typical_level(self, level: Array) -> Array:
         return super().typical_level(np.maximum(level, 1))
 
-    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
-        """Pair totals have gamma means, fitted by moments."""
-        totals = pairs.outcomes.sum(axis=0)
-        mean = max(totals.mean() - (0 if self.is_ratio else abs(effect)), 1e-3)
-        scale = max(totals.var(ddof=1) - totals.mean(), 1e-9) / mean
-        return self.sample(rng.gamma(mean / scale, scale, n) / (1 + (effect if self.is_ratio else 1)), effect, rng)
+    def start(self, draws: Draws) -> tuple[float, float]:
+        return self.estimate(draws.pairs)
+
+    def _split(
+        self, draws: Draws, treated: Array, control: Array, effect: float, used: Array | None = None
+    ) -> Residuals:
+        """The randomised probability transform of the treated count, binomial given the total."""
+        exposures = draws.pairs.members.exposures
+        odds = effect * draws.once(_exposure_odds)
+        uniform, upper = discrete.binomial_transform(treated, control, odds, draws.once(_within))
+        total = treated + control
+        if not draws.pairs.design:
+            return Residuals(uniform, total, upper, used)
+        # With unequal exposures, a set's total says how much it knows, and its rate says where it lies.
+        rate = (total + 0.5) / exposures.sum(axis=0)
+        first = np.sqrt(total * odds) / (1 + odds) / (1 if self.is_ratio else rate / rate.mean())
+        return Residuals(uniform, rate, upper, used, (first, first * np.log(rate / rate.mean())))
 
 
 class PoissonRatio(_Poisson):
     """The pair total is an ancillary cut: given it, the treated count is binomial."""
 
-    name, symbol, contrast_name, is_ratio = "poisson-ratio", "ratio", "ratio", True
-    estimators = (Estimator("conditional", count_ratio),)
+    name, symbol, contrast_name, is_ratio, without_law = "poisson-ratio", "ratio", "ratio", True, "count-ratio"
+    estimators = (Estimator("conditional", _conditional_ratio),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
-        used = draws.pairs.treated + draws.pairs.control > 0
-        return _split(draws.pairs.treated[None], draws.pairs.control[None], effect, draws.once(_within), used)
-
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
-        first, second = treated.sum() + 0.5, control.sum() + 0.5
-        return first / second, math.sqrt(1 / first + 1 / second)
-
-    def treated_at(self, control: Array, effect: float) -> Array:
-        return control * effect
-
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        return rng.poisson([effect * level, level]).astype(float)
+        counts = _totals(draws.pairs)[0]
+        return self._split(draws, counts[:1], counts[1:], effect, counts.any(axis=0))
 
 
 class PoissonDifference(_Poisson):
-    """A Poisson draw raises the lower arm's mean to the higher; the total then splits evenly."""
+    """A Poisson draw raises the lower arm's rate to the higher; the total then splits as the exposures do."""
 
-    name, symbol, contrast_name = "poisson-difference", "difference", "difference"
-    estimators = (Estimator("marginal", count_difference),)
+    name, symbol, contrast_name, without_law = "poisson-difference", "difference", "difference", "count-difference"
+    estimators = (Estimator("marginal", _marginal_difference),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
-        added = _poisson_quantile(draws.once(_extra), min(abs(effect), 2 * LARGEST_COUNT))
-        treated, control = draws.treated + added * (effect < 0), draws.control + added * (effect > 0)
-        return _split(treated, control, 1.0, draws.once(_within))
+        counts, exposures = _totals(draws.pairs)
+        means = np.minimum(abs(effect) * exposures[int(effect > 0)], 2 * LARGEST_COUNT)
+        added = discrete.poisson_quantile(draws.once(_extra), means)
+        return self._split(draws, counts[0] + added * (effect < 0), counts[1] + added * (effect > 0), 1.0)
 
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
-        return float(np.mean(treated - control)), math.sqrt(treated.sum() + control.sum()) / treated.size
 
-    def treated_at(self, control: Array, effect: float) -> Array:
-        return np.where(control + effect >= 0, control + effect, np.nan)
-
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        return rng.poisson([level + max(effect, 0), level + max(-effect, 0)]).astype(float)
+def _exposure_odds(draws: Draws) -> Array | float:
+    return _odds(draws.pairs.members.exposures)
 
 
 def _within(draws: Draws) -> Array:
@@ -114,51 +196,50 @@ def _extra(draws: Draws) -> Array:
     return draws.uniform(1)
 
 
-def _poisson_quantile(uniform: Array, mean: float) -> Array:
-    reach = 9 * math.sqrt(mean) + 20
-    values = np.arange(max(math.floor(mean - reach), 0), mean + reach)
-    cumulative = np.cumsum(np.exp(special.xlogy(values, mean) - mean - special.gammaln(values + 1)))
-    return values[0] + np.searchsorted(cumulative, uniform * cumulative[-1])
+class ExchangeableCounts(_Counted, MeanModel):
+    """A set's total weights its difference by about total^(−`power`). Simulated means have gamma noise of shape 4."""
+
+    methods, estimators, dispersion = ("thinning",), ("means",), 4.0
+    distribution_free = True
+    assumes = "once the effect is removed a pair's counts are exchangeable, so neither arm is the more variable"
+    power: float
+
+    def removal(self, members: Members, effect: float) -> tuple[Array, Array]:
+        """Each member's relative expected count, and the mean of the Poisson count to add to it first."""
+        exposure = np.ones(members.values.size) if members.exposure is None else members.exposure
+        if self.is_ratio:
+            return exposure * members.each(np.array([[effect**0.5], [effect**-0.5]])), np.zeros(exposure.size)
+        return exposure, exposure * members.each(np.array([[max(-effect, 0)], [max(effect, 0)]]))
+
+    def balances(self, pairs: Pairs, effect: float) -> tuple[Array, Array, float]:
+        counts, exposures = _totals(pairs)
+        (treated, control), whole, total = counts / exposures, exposures.sum(axis=0), counts.sum(axis=0)
+        weight = exposures.prod(axis=0) / whole
+        if self.is_ratio:
+            step = float(np.mean(2 * np.minimum(exposures[1], effect * exposures[0]) / whole))
+            return weight * (treated - effect * control), effect * weight * total / whole, step
+        higher, lower = exposures[:: 1 if effect > 0 else -1]
+        rate = max((total - abs(effect) * higher).sum(), 0) * total / (total.sum() + 1e-300) / whole
+        return weight * (treated - control - effect), weight * (rate + abs(effect) * lower / whole), 1.0
 
 
-def _split(treated: Array, control: Array, odds: float, within: Array, used: Array | None = None) -> Residuals:
-    """The randomised probability transform of the treated count, binomial given the total."""
-    base = int(control.max()) + 1
-    keys = treated.astype(np.int64) * base + control.astype(np.int64)
-    # Counts repeat, and the binomial tails are the costly part.
-    if keys.max() < 8 * keys.size:
-        present = np.bincount(keys.ravel()) > 0
-        distinct, index = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
-    else:
-        distinct, index = np.unique(keys, return_inverse=True)
-    first, second = np.divmod(distinct, base)
-    below, through = (_at_least(second + k, first + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
-    above, onward = (_at_least(first + k, second + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
-    return Residuals(below + within * (through - below), treated + control, onward + within * (above - onward), used)
+class CountRatio(ExchangeableCounts):
+    name, symbol, contrast_name, is_ratio, power = "count-ratio", "ratio", "ratio", True, 0.75
 
 
-def _at_least(successes: Array, failures: Array, chance: float) -> Array:
-    """The chance of this many successes before this many failures."""
-    tail = special.betainc(np.maximum(successes, 1), np.maximum(failures, 1), chance)
-    return np.where(successes == 0, 1.0, np.where(failures == 0, 0.0, tail))
+class CountDifference(ExchangeableCounts):
+    name, symbol, contrast_name, power = "count-difference", "difference", "difference", 1.0
 
 
-MODELS = (PoissonRatio(), PoissonDifference())
-
-
-class Counts(Kind):
-    name, models = "counts", MODELS
+class Counts(Whole):
+    name, outcomes, law, counted = "counts", "counts", "Poisson", True
+    models, distribution_free = (PoissonRatio(), PoissonDifference()), (CountRatio(), CountDifference())
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
-        values = pairs.outcomes
+        values = pairs.members.values
         pairs.require(values >= 0, "but a count cannot be negative")
         pairs.require(values == np.rint(values), "but a count must be a whole number")
         pairs.require(values <= LARGEST_COUNT, f"but a count may be at most {LARGEST_COUNT:,}")
-        if values.any(axis=0).sum() < MIN_PAIRS:
+        if pairs.members.total(values).any(axis=0).sum() < MIN_PAIRS:
             raise InputError(f"At least {MIN_PAIRS} pairs must have a count above zero.")
-        if pairs.rounding or pairs.stated_resolution not in (None, 0, 1):
-            raise InputError("Counts are taken as exact, so resolution and rounding do not apply.")
         return super().validate(pairs, shape)
-
-    def resolution(self, pairs: Pairs) -> float:
-        return 0.0

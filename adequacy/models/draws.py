@@ -16,6 +16,8 @@ Seed = int | np.random.Generator | None
 
 # Rows, and the multiplier of a good Korobov lattice with that many points.
 _MANY, _FEW, _MANY_UP_TO = (32, 7), (8, 3), 25_000
+# Where every pair has its own exposure, no tail probability is shared, and each row costs far more.
+_EXPOSED_UP_TO = 2000
 # Rows are analysed in blocks of about this many values, which bounds memory and stays in cache.
 _BLOCK = 16_000
 MODEL_STREAMS = 4
@@ -37,12 +39,16 @@ class Noise:
     def __init__(self, pairs: Pairs, seed: int) -> None:
         self.pairs, self.seed = pairs, seed
         self.rows, self._multiplier = _MANY if len(pairs) <= _MANY_UP_TO else _FEW
+        if "exposure" in pairs.design and len(pairs) > _EXPOSED_UP_TO:
+            self.rows, self._multiplier = 2, 1
         self._shifts: dict[int, Array] = {}
 
     @cached_property
     def _canonical(self) -> tuple[Array, bool, int]:
         """Each pair's place in an order blind to units and arms, which arm leads, and a hash of the ranks."""
-        ranks = np.unique(self.pairs.outcomes, return_inverse=True)[1].reshape(2, -1) * 2 + self.pairs.events
+        members = self.pairs.members
+        ranks = np.unique(members.total(members.values), return_inverse=True)[1].reshape(2, -1) * 2
+        ranks += members.total(members.events) > 0
         key = ranks.max(axis=0) * (4 * len(self.pairs)) + ranks.min(axis=0)
         side = np.sign(ranks[0] - ranks[1])
         order = np.argsort(key)
@@ -70,14 +76,15 @@ class Noise:
         # Folding keeps the law uniform and pairs each value with its opposite.
         return np.clip(2 * np.abs(shifted - np.rint(shifted)), 1e-16, 1 - 1e-16)
 
-    def for_arms(self, rows: range) -> Array:
-        """One uniform for each member, with shape (2, rows, pairs)."""
+    def for_members(self, rows: range) -> Array:
+        """One uniform for each member, with shape (rows, members)."""
+        if not self.pairs.members.paired:
+            size = self.pairs.members.values.size
+            return np.array(
+                [np.random.default_rng([self.seed, self._canonical[2], 0, row]).random(size) for row in rows]
+            )
         streams = [MODEL_STREAMS, MODEL_STREAMS + 1]
-        return np.array([self.uniform(s, rows) for s in (streams[::-1] if self.flipped else streams)])
-
-    def for_atoms(self, rows: range) -> Array:
-        """One uniform for each pair, to draw its pair effect."""
-        return self.uniform(MODEL_STREAMS + 2, rows)
+        return np.hstack([self.uniform(s, rows) for s in (streams[::-1] if self.flipped else streams)])
 
     def blocks(self) -> list[range]:
         size = max(_BLOCK // len(self.pairs), 1)
@@ -85,10 +92,14 @@ class Noise:
 
 
 class Draws:
-    """What a model sees: outcomes of shape (draws, pairs), or (1, pairs) where all draws agree."""
+    """What a model sees: outcomes of shape (draws, pairs), or (1, pairs) where all draws agree.
 
-    def __init__(self, outcomes: Array, noise: Noise, rows: range) -> None:
-        self.treated, self.control = outcomes
+    In larger sets they have a column for each member of the arm, and `values` holds both arms.
+    """
+
+    def __init__(self, values: Array, noise: Noise, rows: range) -> None:
+        self.values = values
+        self.treated, self.control = (values[:, arm] for arm in noise.pairs.members.arms)
         self.pairs = noise.pairs
         self._noise, self._rows = noise, rows
         self._kept: dict[Any, Any] = {}

@@ -16,6 +16,7 @@ from adequacy.numerics.profile import Profile
 from adequacy.numerics.search import Axis
 from adequacy.numerics.tails import log_normal_two_sided
 from adequacy.pairs import Pairs
+from adequacy.pairs.members import Members
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Interval
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
@@ -34,6 +35,7 @@ class _Differences:
     mean: Array
     se: Array
     scale: Array
+    level: Array
     checks: Array
 
 
@@ -41,6 +43,15 @@ class Sphere:
     """Given the pair sums, the differences less the effect point in a uniformly random direction."""
 
     shares = FrozenDict({"t": 0.3, "trend": 0.3, "variance": 0.3, "normality": 0.1})
+    about = FrozenDict({"t": "effect", "trend": "scale"})
+    names = FrozenDict(
+        {
+            "t": "the paired t test",
+            "trend": "the correlation of the differences with the pair sums",
+            "variance": "the correlation of the absolute centred differences with the ranks of the pair sums",
+            "normality": "the Shapiro-Wilk test",
+        }
+    )
     exact = False
 
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, None]:
@@ -79,13 +90,23 @@ class Sphere:
         }
 
 
-def paired_t(sample: Sample, model: Model) -> Profile:
-    effect, se = model.guess(*sample.pairs.outcomes)
-    mean, n = model.theta(effect), len(sample.pairs)
-    axis = Axis.around(mean, se, is_ratio=False)
-    profile = Profile.of(
-        partial(_t_loglik, mean, se, n), axis, se, "The differences' likelihood, with the paired t interval."
-    )
+def mean_difference(pairs: Pairs, model: Model) -> tuple[float, float]:
+    """The sets' mean difference, of logs for a ratio, with its sandwich error. For pairs that is the usual one."""
+    members = pairs.members
+    treated, control = members.mean(np.log(members.values) if model.is_ratio else members.values)
+    weight, n = _weights(members), len(pairs)
+    mean = float(np.average(treated - control, weights=weight))
+    return mean, float(np.linalg.norm(weight * (treated - control - mean)) / weight.sum()) * math.sqrt(n / (n - 1))
+
+
+def _weights(members: Members) -> Array:
+    """The precision of each set's difference of means, relative to a pair's."""
+    return 2 / (1 / members.sizes).sum(axis=0)
+
+
+def paired_t(note: str, sample: Sample, model: Model) -> Profile:
+    (mean, se), n = mean_difference(sample.pairs, model), len(sample.pairs)
+    profile = Profile.of(partial(_t_loglik, mean, se, n), Axis.around(mean, se, is_ratio=False), se, note)
     return replace(profile, ends=partial(_t_ends, mean, se, n))
 
 
@@ -98,53 +119,95 @@ def _t_ends(mean: float, se: float, n: int, confidence_level: float) -> Interval
     return mean - margin, mean + margin
 
 
-class Normal(Model):
-    """A constant difference, with one error variance for both arms.
-
-    In simulations the control's median is 10 times the pair effect, and `error` is the errors' standard
+class _Measured(Model):
+    """In simulations the control's median is 10 times the pair effect, and `error` is the errors' standard
     deviation on the model's own scale.
     """
 
-    name, kind, symbol, contrast_name = "normal", "measurements", "δ", "difference"
-    battery = Sphere()
-    estimators = (Estimator("marginal", paired_t),)
+    kind, takes = "measurements", ("sets",)
 
     def __init__(self, error: float | None = None) -> None:
         self.error = (0.1 if self.is_ratio else 1.0) if error is None else require_number(error, "error", 0)
 
     def transform(self, values: Array) -> Array:
-        return values
+        return np.log(values) if self.is_ratio else values
 
-    def rounding_variance(self, pairs: Pairs) -> Array:
-        """What rounding, and drawing within the cell, add to the variance of each difference."""
-        return np.full(len(pairs), pairs.resolution**2 / 3)
+    def restore(self, values: Array) -> Array:
+        return np.exp(values) if self.is_ratio else values
 
     def obstacle(self, pairs: Pairs) -> str | None:
-        values = self.transform(pairs.outcomes)
-        if np.ptp(values[0] - values[1]) <= 1e-12 * np.abs(values).max():
+        values, least = pairs.members.values, (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999
+        if self.is_ratio and (bad := int(np.sum(values <= least))):
+            return f"{bad:,} of the values are zero or negative, and have no logarithm"
+        means = pairs.members.mean(self.transform(values))
+        if np.ptp(means[0] - means[1]) <= 1e-12 * np.abs(means).max():
             return f"every pair has the same {self.contrast_name}, which leaves no error to assess"
         return None
+
+    def treated_at(self, control: Array, effect: float) -> Array:
+        return control * effect if self.is_ratio else control + effect
+
+    def errors(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return rng.standard_normal(shape)
+
+    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
+        centres = self.transform(10 * level) + np.array([[self.theta(effect)], [0]])
+        return self.restore(centres + self.error * self.errors(centres.shape, rng))
+
+    def imitate(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Members:
+        members, shift = pairs.members, np.array([[self.theta(effect)], [0]])
+        treated, control = members.mean(self.transform(members.values)) - shift
+        error = np.std((treated - control) * np.sqrt(_weights(members)), ddof=1) / math.sqrt(2)
+        means, taken = (treated + control) / 2, members.take(sets)
+        # Observed pair means spread more than the true ones, by their own error.
+        shrink = math.sqrt(max(1 - error**2 / 2 / (means.var() or math.inf), 0))
+        centres = taken.each(means.mean() + shrink * (means[sets] - means.mean()) + shift)
+        return replace(taken, values=self.restore(centres + error * self.errors(centres.shape, rng)))
+
+
+class Normal(_Measured):
+    """A constant difference, with one error variance for both arms."""
+
+    name, symbol, contrast_name, without_law = "normal", "δ", "difference", "difference"
+    assumes = "errors on the model's scale are independent and normal, with one variance"
+    battery = Sphere()
+    estimators = (Estimator("marginal", partial(paired_t, "The differences' likelihood, with the paired t interval.")),)
+
+    def _rounding_variance(self, pairs: Pairs) -> Array:
+        """What rounding, and drawing within the cell, add to the variance of each difference."""
+        members = pairs.members
+        steps = pairs.resolution / (members.values if self.is_ratio else np.ones(members.values.size))
+        return (members.mean(steps**2) / members.sizes).sum(axis=0) / 6
 
     def differences(self, draws: Draws) -> _Differences:
         from scipy import stats
 
-        treated, control = self.transform(draws.treated), self.transform(draws.control)
-        values, n = treated - control, len(draws.pairs)
-        centred = values - values.mean(axis=1, keepdims=True)
+        members, n = draws.pairs.members, len(draws.pairs)
+        means, precision = members.mean(self.transform(draws.values)), _weights(members)
+        values, level = means[:, 0] - means[:, 1], (means * members.sizes).sum(axis=1) / members.sizes.sum(axis=0)
+        centred, root = _standardised(values, precision), np.sqrt(precision)
         variance = np.vecdot(centred, centred)[:, None] / (n - 1)
         # Rounding is coarser for small values on the log scale; that is no fault of the model.
-        rounding = self.rounding_variance(draws.pairs)
+        rounding = self._rounding_variance(draws.pairs) * precision
         weight = 1 / (np.median(rounding) + rounding + variance.min() * 1e-9) ** 2
         error = np.maximum((centred**2 * n / (n - 1) - rounding) @ weight / weight.sum(), 0)[:, None]
         scale = np.sqrt(error + rounding)
-        standard, total = centred / scale, treated + control
-        trend = _correlation(standard, total)
-        scatter = _correlation(np.abs(standard), stats.rankdata(total, axis=1))
+        standard = centred / scale
+        trend = _correlation(standard, _standardised(level, precision))
+        scatter = _correlation(np.abs(standard), stats.rankdata(level, axis=1))
         shaped = np.mean(rounding / scale**2, axis=1) < _MOST_ROUNDING
-        shapiro = np.array([_shapiro(*row) if ok else (0, 1) for *row, ok in zip(standard, total, shaped, strict=True)])
-        scores = [_normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2) for r in (trend, scatter)]
-        checks = np.column_stack([*scores, shapiro[:, 0], trend, scatter, shapiro[:, 1]])
-        return _Differences(values, values.mean(axis=1), np.sqrt(variance[:, 0] / n), scale, checks)
+        score, statistic = np.where(shaped, _shapiro(standard, level), [[0], [1]])
+        checks = np.column_stack(
+            [_correlation_score(trend, n), _correlation_score(scatter, n), score, trend, scatter, statistic]
+        )
+        mean, se = values @ precision / precision.sum(), np.sqrt(variance[:, 0] / precision.sum())
+        return _Differences(values, mean, se, scale / root, self.restore(level), checks)
+
+    def covariate_scores(self, draws: Draws, effect: float, columns: Array) -> Array:
+        found = draws.once(self.differences)
+        standard = (found.values - found.mean[:, None]) / found.scale
+        rows = _standardised(columns, _weights(draws.pairs.members))
+        return np.column_stack([_correlation_score(_correlation(standard, x[None]), x.size) for x in rows])
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         """Each coordinate of a random direction, made uniform. They are not quite independent."""
@@ -156,58 +219,70 @@ class Normal(Model):
             uniform = special.ndtr(cosine * math.sqrt(n))
         else:
             uniform = special.betainc((n - 1) / 2, (n - 1) / 2, np.clip((1 + cosine) / 2, 0, 1))
-        return Residuals(uniform, self.level(draws.treated, draws.control))
+        return Residuals(uniform, found.level)
 
-    def level(self, treated: Array, control: Array) -> Array:
-        return (treated + control) / 2
-
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
-        values = self.transform(treated) - self.transform(control)
-        mean, se = float(values.mean()), float(values.std(ddof=1)) / math.sqrt(values.size)
-        return self.effect(mean), se
-
-    def treated_at(self, control: Array, effect: float) -> Array:
-        return control + effect
-
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        return self._around(self.transform(10 * level), effect, self.error, rng)
-
-    def imitate(self, pairs: Pairs, effect: float, n: int, rng: np.random.Generator) -> Array:
-        treated, control = self.transform(pairs.outcomes)
-        error, means = (
-            np.std(treated - control, ddof=1) / math.sqrt(2),
-            (treated + control - self.theta(effect)) / 2,
-        )
-        # Observed pair means spread more than the true ones, by their own error.
-        shrink = math.sqrt(max(1 - error**2 / 2 / (means.var() or math.inf), 0))
-        return self._around(means.mean() + shrink * (rng.choice(means, n) - means.mean()), effect, error, rng)
-
-    def _around(self, centre: Array, effect: float, error: float, rng: np.random.Generator) -> Array:
-        values = rng.normal([centre + self.theta(effect), centre], error)
-        return np.exp(values) if self.is_ratio else values
+    def start(self, draws: Draws) -> tuple[float, float]:
+        found = draws.once(self.differences)
+        return self.effect(float(found.mean[0])), float(found.se[0])
 
 
 class Lognormal(Normal):
     """A constant ratio: the normal model for the logs."""
 
-    name, symbol, contrast_name, is_ratio = "lognormal", "exp δ", "ratio", True
+    name, symbol, contrast_name, is_ratio, without_law = "lognormal", "exp δ", "ratio", True, "ratio"
 
-    def transform(self, values: Array) -> Array:
-        return np.log(values)
 
-    def rounding_variance(self, pairs: Pairs) -> Array:
-        return ((pairs.resolution / pairs.outcomes) ** 2).sum(axis=0) / 6
+class Exchangeable(_Measured):
+    """A constant difference, after which a set's members are exchangeable. Simulated errors are Student's t₄."""
 
-    def obstacle(self, pairs: Pairs) -> str | None:
-        if bad := int(np.sum(pairs.outcomes <= (1 if pairs.rounding == "up" else 0.5) * pairs.resolution * 0.999)):
-            return f"{bad:,} of the values are zero or negative, and have no logarithm"
-        return super().obstacle(pairs)
+    name, symbol, contrast_name, methods = "difference", "difference", "difference", ("symmetry",)
+    distribution_free = True
+    assumes = "once the effect is removed a pair's members are exchangeable, so neither arm is the more variable"
+    estimators = (Estimator("sandwich", partial(paired_t, "The mean on the model's scale, with a sandwich error.")),)
 
-    def level(self, treated: Array, control: Array) -> Array:
-        return np.sqrt(treated * control)
+    def estimate(self, pairs: Pairs) -> tuple[float, float]:
+        mean, se = mean_difference(pairs, self)
+        return self.effect(mean), se
 
-    def treated_at(self, control: Array, effect: float) -> Array:
-        return control * effect
+    def needs_equalising(self, pairs: Pairs) -> bool:
+        return self.is_ratio and bool(pairs.resolution)
+
+    def aligned(self, pairs: Pairs, effect: float) -> Array:
+        """The members' values on the model's scale, with half the effect taken from each arm; shape (rows, members)."""
+        members, halves = pairs.members, np.array([[-0.5], [0.5]]) * self.theta(effect)
+        values = members.total(members.values) if members.paired else members.values
+        spread = np.asarray if members.paired else members.each
+        if not self.needs_equalising(pairs):
+            return (self.transform(values) + spread(halves)).reshape(1, -1)
+        # Dividing by the ratio leaves one arm more finely rounded, so it gets the variance that it lacks, both ways.
+        steps = pairs.resolution * np.exp(halves)
+        noise = spread(np.sqrt((steps.max() ** 2 - steps**2) / 12))
+        if not members.paired:
+            noise = noise * np.random.default_rng(0).choice([-1, 1], noise.size)
+        values = values * spread(np.exp(halves))
+        return np.log(np.maximum([values - noise, values + noise], steps.max() / 4)).reshape(2, -1)
+
+    def step(self, pairs: Pairs, level: Array, effect: float) -> Array | float:
+        """The rounding step on the model's scale, at these levels."""
+        if not self.needs_equalising(pairs):
+            return pairs.resolution
+        return pairs.resolution * np.exp(abs(self.theta(effect)) / 2 - level)
+
+    def errors(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        return rng.standard_t(4, shape) / math.sqrt(2)
+
+
+class ExchangeableRatio(Exchangeable):
+    name, symbol, contrast_name, is_ratio = "ratio", "ratio", "ratio", True
+
+
+def _standardised(values: Array, precision: Array) -> Array:
+    """Rows less their weighted means, scaled to one variance."""
+    return (values - (values @ precision / precision.sum())[:, None]) * np.sqrt(precision)
+
+
+def _correlation_score(r: Array, n: int) -> Array:
+    return _normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
 
 
 def _correlation(one: Array, other: Array) -> Array:
@@ -222,18 +297,17 @@ def _normal_score(t: Array, df: int) -> Array:
     return np.copysign(np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t)
 
 
-def _shapiro(values: Array, level: Array) -> tuple[float, float]:
-    """The normal score of the Shapiro-Wilk p-value, and W. Large samples are dealt into parts by level."""
+def _shapiro(values: Array, level: Array) -> Array:
+    """Each row's normal score of the Shapiro-Wilk p-value, and W. Large samples are dealt into parts by level."""
     from scipy import stats
 
-    parts = math.ceil(values.size / _SHAPIRO_MOST)
-    dealt = values[np.argsort(level)] if parts > 1 else values
-    statistic, pvalue = np.array([stats.shapiro(dealt[i::parts]) for i in range(parts)]).T
-    return special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum() / math.sqrt(parts), statistic.mean()
-
-
-MODELS = (Normal(), Lognormal())
+    parts = math.ceil(values.shape[1] / _SHAPIRO_MOST)
+    dealt = np.take_along_axis(values, np.argsort(level), 1) if parts > 1 else values
+    statistic, pvalue = np.array([stats.shapiro(dealt[:, i::parts], axis=1) for i in range(parts)]).swapaxes(0, 1)
+    score = special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum(axis=0) / math.sqrt(parts)
+    return np.array([score, statistic.mean(axis=0)])
 
 
 class Measurements(Kind):
-    name, models = "measurements", MODELS
+    name, outcomes, law, measured = "measurements", "measurements", "normal", True
+    models, distribution_free = (Normal(), Lognormal()), (Exchangeable(), ExchangeableRatio())

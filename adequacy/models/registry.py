@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from adequacy.errors import InputError, require_choice
 from adequacy.models.base import Model
+from adequacy.models.binary import Binary
 from adequacy.models.counts import Counts
 from adequacy.models.kinds import Kind
 from adequacy.models.measurements import Measurements
 from adequacy.models.times import Times
 
-KINDS = {kind.name: kind for kind in (Times(), Measurements(), Counts())}
-BUILT_IN = {model.name: model for kind in KINDS.values() for model in kind.models}
+KINDS = {kind.name: kind for kind in (Times(), Measurements(), Counts(), Binary())}
+BUILT_IN = {model.name: model for kind in KINDS.values() for model in (*kind.models, *kind.distribution_free)}
 
 Models = str | Model | Iterable[str | Model] | None
 
@@ -37,6 +38,6 @@ def choose_models(models: Models, kind: str | None) -> tuple[Kind, tuple[Model, 
     kind = kind or chosen[0].kind
     for model in chosen:
         if model.kind != kind:
-            valid = ", ".join(other.name for other in KINDS[kind].models)
+            valid = ", ".join(other.name for other in BUILT_IN.values() if other.kind == kind)
             raise InputError(f"{model.name!r} is a model for {model.kind}. The models for {kind} are: {valid}.")
     return KINDS[kind], chosen

@@ -14,7 +14,7 @@ SHAPE_RANGE = (0.05, 20.0)
 
 def log_extent(pairs: Pairs) -> Array:
     """The logs of the shortest and longest positive time, counting the rounding step as one."""
-    values = pairs.outcomes
+    values = pairs.members.values
     shortest, longest = values.min(where=values > 0, initial=np.inf), values.max()
     return np.log([min(shortest, pairs.resolution or shortest), max(longest, pairs.resolution)])
 
@@ -22,13 +22,19 @@ def log_extent(pairs: Pairs) -> Array:
 def largest_shape(pairs: Pairs) -> float:
     """The largest shape at which powers of these times, and of their ratios, stay within the range of a float."""
     extent = log_extent(pairs)
-    reach = np.abs(extent).max() + math.log(pairs.events.size / pairs.events.sum())
+    reach = np.abs(extent).max() + math.log(pairs.members.events.size / pairs.members.events.sum())
     return float(250 / max(reach, np.ptp(extent), 250 / SHAPE_RANGE[1]))
+
+
+def log_shape_bounds(pairs: Pairs) -> tuple[float, float]:
+    return math.log(SHAPE_RANGE[0]), math.log(largest_shape(pairs))
 
 
 def rough_shape(pairs: Pairs) -> float:
     """A first guess at the shape: the log of T/C is logistic with scale 1/shape."""
-    times = recording.midpoints(pairs, pairs.rounding or "nearest")[:, pairs.events.all(axis=0)]
+    members = pairs.members
+    first = members.starts[:, members.events[members.starts].all(axis=0)]
+    times = np.maximum(recording.midpoints(pairs, pairs.rounding or "nearest")[first], 1e-50)
     spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
     return math.pi / math.sqrt(3) / spread if spread > 1e-9 else 1.0
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from adequacy.errors import InputError, require_number
-from adequacy.models import boxcox
+from adequacy.models import boxcox, hazards
 from adequacy.models.base import Estimator, Model, Residuals
-from adequacy.models.draws import Draws
+from adequacy.models.draws import Draws, Noise
 from adequacy.models.kinds import Kind
 from adequacy.models.shapes import SHAPE_RANGE, Shape, free_shape_obstacle, largest_shape, log_extent
 from adequacy.pairs import Pairs, recording
@@ -25,11 +25,21 @@ def shares(treated: Array, control: Array) -> Residuals:
 
 
 class FamilyModel(Model):
-    """The member of the Box-Cox family with power `lam`. Only these can take the likelihood route."""
+    """The member of the Box-Cox family with power `lam`. Only these have a balance and a mixture likelihood."""
 
     lam: float
-    methods = ("conditional", "likelihood", "ks")
-    estimators: Sequence[str | Estimator] = ("mixture", "modified-profile", "profile")
+    methods = ("conditional", "balance", "ks", "likelihood")
+    estimators: Sequence[str | Estimator] = ("balance", "mixture", "modified-profile", "profile")
+    assumes = "given the pair's own effect, its times are independent and {law}"
+    can_race = True
+
+    def relation(self, theta: float) -> Array:
+        """The balance's coefficients. Rows are the treated arm's (N, E), and columns the control arm's."""
+        raise NotImplementedError
+
+    def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
+        """Times and events, shape (2, pairs), changed so that both members have one rate."""
+        raise NotImplementedError
 
     def to_alpha(self, nuisance: Array) -> Array:
         """The family's α from the model's own pair effect: γ, ρ or ξ."""
@@ -47,10 +57,17 @@ class Multiplicative(FamilyModel):
     """Rates γψ and γ/ψ."""
 
     name, lam, symbol, contrast_name, is_ratio = "multiplicative", 0.0, "ψ", "rate ratio", True
-    estimators = ("marginal", "mixture", "integrated", "partial", "modified-profile", "profile")
+    estimators = ("marginal", "balance", "mixture", "integrated", "partial", "modified-profile", "profile")
+    without_law = "hazard-ratio"
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         return shares(effect * draws.treated, draws.control / effect)
+
+    def relation(self, theta: float) -> Array:
+        return np.array([[0, math.exp(-theta)], [-math.exp(theta), 0]])
+
+    def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
+        return times * [[effect], [1 / effect]], events
 
     def logit_line(self, draws: Draws) -> tuple[Array, float]:
         return np.log(draws.treated / draws.control), 2.0
@@ -70,6 +87,7 @@ class Additive(FamilyModel):
 
     name, lam, symbol, contrast_name = "additive", 1.0, "Δ", "rate difference"
     estimators = ("conditional", *FamilyModel.estimators)
+    without_law = "hazard-difference"
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         if abs(effect) < 1e-200:
@@ -80,6 +98,17 @@ class Additive(FamilyModel):
         whole, exponent = np.expm1(gap * total), gap * fast
         lower, upper = np.expm1(exponent) / whole, np.exp(exponent) * np.expm1(gap * slow) / whole
         return Residuals(lower, total, upper) if effect > 0 else Residuals(upper, total, lower)
+
+    def relation(self, theta: float) -> Array:
+        return np.array([[0, 1], [-1, -2 * theta]])
+
+    def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
+        """An independent exponential competes with the member whose rate is the lower."""
+        rival, arm = -np.log(noise.uniform(0, range(1))[0]) / (2 * abs(effect) + 1e-250), int(effect > 0)
+        times, events = times.copy(), events.copy()
+        events[arm] |= rival < times[arm]
+        times[arm] = np.minimum(times[arm], rival)
+        return times, events
 
     def contrast(self, effect: float) -> float:
         return 2 * effect
@@ -99,12 +128,16 @@ class MeanAdditive(FamilyModel):
     """
 
     name, lam, symbol, contrast_name, needs_noise = "mean-additive", -1.0, "φ", "mean difference", True
+    can_race, extrapolates = False, True
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         noise = draws.once(_transport_noise)
         if effect >= 0:
             return shares(noise.added_to(draws.treated, effect), draws.control)
         return shares(draws.treated, noise.added_to(draws.control, -effect))
+
+    def relation(self, theta: float) -> Array:
+        return np.array([[-2 * theta, 1], [-1, 0]])
 
     def contrast(self, effect: float) -> float:
         return -2 * effect
@@ -146,28 +179,12 @@ MODELS = (Multiplicative(), Additive(), MeanAdditive())
 
 
 class Times(Kind):
-    name, models, floor = "times", MODELS, 0.0
+    name, outcomes, law, timed, floor = "times", "times to an event", "exponential", True, 0.0
+    models, distribution_free = MODELS, hazards.MODELS
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
-        pairs.require(pairs.outcomes >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'")
-        if not pairs.outcomes[pairs.events].any():
-            raise InputError(
-                "Every event time is zero, so no rate can be estimated."
-                if pairs.events.any()
-                else "There are no events: every time is censored. Check that 1 marks an event."
-            )
-        if pairs.accounting.ties == len(pairs):
-            raise InputError("Every pair is tied, so the arms cannot be compared. Is one column a copy of the other?")
-        recording.require_one_precision(pairs)
-        if not pairs.resolution or pairs.rounding == "up":
-            pairs.require(
-                recording.could_be_rounded_up(pairs),
-                "which no time can be once rounded up"
-                if pairs.resolution
-                else "so it was rounded, but no step is known. Give it with resolution= (--resolution)",
-            )
-        if np.ptp(log_extent(pairs)) > math.log(WIDEST_SPAN):
-            raise InputError(f"The longest time is over {WIDEST_SPAN:g} times the shortest. Check the units.")
+        super().validate(pairs, shape)
+        _require_times(pairs)
         if isinstance(shape, str):
             if shape != "free":
                 raise InputError(f"shape must be a positive number or 'free', not {shape!r}.")
@@ -176,8 +193,28 @@ class Times(Kind):
             return "free"
         return require_number(shape, "shape", SHAPE_RANGE[0], largest_shape(pairs) * 1.001, closed=True)
 
-    def roundings(self, pairs: Pairs) -> tuple[str, ...]:
-        return recording.plausible_roundings(pairs)
 
-    def is_coarse(self, pairs: Pairs) -> bool:
-        return recording.is_coarse(pairs)
+def _require_times(pairs: Pairs) -> None:
+    times, events = pairs.members.values, pairs.members.events
+    pairs.require(times >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'")
+    if times.max() == 1 and np.all((times == 0) | (times == 1)):
+        raise InputError(
+            "Every value is 0 or 1, so these are not times. For yes/no outcomes use kind='binary' (--kind binary)."
+        )
+    if not times[events].any():
+        raise InputError(
+            "Every event time is zero, so no rate can be estimated."
+            if events.any()
+            else "There are no events: every time is censored. Check that 1 marks an event."
+        )
+    if pairs.members.paired and events.all() and np.array_equal(pairs.treated, pairs.control):
+        raise InputError("Every pair is tied, so the arms cannot be compared. Is one column a copy of the other?")
+    if pairs.rounding == "up" and pairs.resolution:
+        pairs.require(recording.could_be_rounded_up(pairs), "which no time can be once rounded up")
+    elif not pairs.resolution and not times[events].all() and not recording.cells_of(pairs):
+        pairs.require(
+            recording.could_be_rounded_up(pairs),
+            "so it was rounded, but no step is known. Give it with resolution= (--resolution)",
+        )
+    if np.ptp(log_extent(pairs)) > math.log(WIDEST_SPAN):
+        raise InputError(f"The longest time is over {WIDEST_SPAN:g} times the shortest. Check the units.")

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
 from scipy import special
 
 from adequacy.numerics import search
-from adequacy.results import Interval
+from adequacy.results import Array, Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +17,13 @@ class Profile:
     """A log-likelihood in θ: the effect, or its log for a ratio. The axis starts at the maximum.
 
     `drop` is twice the fall from the maximum, calibrated to χ²₁. `ends` replaces the likelihood interval
-    with an exact one. Both `ends` and `shape_ends` take a confidence level.
+    with an exact one. Both `ends` and `shape_ends` take a confidence level. `flat` says that `drop` can be zero
+    away from the estimate, which is then infinite only if the axis starts at its limit.
     """
 
     drop: search.Function
     axis: search.Axis
-    loglik: float
+    loglik: float | None
     se: float | None
     note: str
     consistent: bool = True
@@ -31,6 +33,12 @@ class Profile:
     shape_ends: Callable[[float], Interval] | None = None
     sandwich_se: float | None = None
     nuisance: Mapping[str, float] = field(default_factory=dict)
+    flat: bool = False
+
+    @classmethod
+    def normal(cls, theta: float, se: float, note: str = "") -> "Profile":
+        """An estimate with a standard error, and so Wald's interval."""
+        return cls(partial(_wald, theta, se), search.Axis.around(theta, se, is_ratio=False), None, se, note)
 
     @classmethod
     def of(cls, loglik: search.Function, axis: search.Axis, se: float, note: str) -> "Profile":
@@ -41,6 +49,10 @@ class Profile:
         if self.ends:
             return self.ends(confidence_level)
         return search.likelihood_interval(self.drop, self.axis, special.chdtri(1, 1 - confidence_level), self.tolerance)
+
+
+def _wald(estimate: float, se: float, theta: float) -> float:
+    return ((theta - estimate) / se) ** 2
 
 
 def _drop(loglik: search.Function, top: float, theta: float) -> float:
@@ -63,23 +75,23 @@ def axis_at(theta: float, se: float, limit: float = 30.0) -> search.Axis:
     return search.Axis(start, min(se, 1) / math.cosh(start), 1.0, math.asinh(limit))
 
 
-def odds_profile(treated: float, control: float, power: int, note: str) -> Profile:
-    """The profile for tosses of a coin whose odds of falling to the treated arm are exp(power·θ)."""
+def odds_profile(treated: float, control: float, note: str, offset: float = 0.0) -> Profile:
+    """For tosses of a coin whose log odds of falling to the treated arm are θ + `offset`, with the exact interval."""
     if treated and control:
-        theta, se = math.log(treated / control) / power, math.sqrt(1 / treated + 1 / control) / power
+        theta, se = math.log(treated / control) - offset, math.sqrt(1 / treated + 1 / control)
     else:
-        theta, se = math.copysign(math.inf, treated - control), math.inf
-    return Profile.of(partial(_coin_loglik, treated, control, power), axis_at(theta, se), se, note)
+        theta, se = math.copysign(30, treated - control) * bool(treated + control), math.inf
+    profile = Profile.of(partial(coin_loglik, treated, control, offset), axis_at(theta, se), se, note)
+    return replace(profile, ends=partial(_binomial_ends, treated, control, offset))
 
 
-def _coin_loglik(treated: float, control: float, power: int, theta: float) -> float:
-    return float(treated * special.log_expit(power * theta) + control * special.log_expit(-power * theta))
+def coin_loglik(treated: Array | float, control: Array | float, offset: Array | float, theta: float) -> float:
+    return float(np.sum(treated * special.log_expit(theta + offset) + control * special.log_expit(-theta - offset)))
 
 
-def binomial_ends(treated: float, control: float, confidence_level: float) -> Interval:
+def _binomial_ends(treated: float, control: float, offset: float, confidence_level: float) -> Interval:
     def least_log_odds(one: float, other: float) -> float:
-        return (
-            float(special.logit(special.betaincinv(one, other + 1, (1 - confidence_level) / 2))) if one else -math.inf
-        )
+        tail = (1 - confidence_level) / 2
+        return float(special.logit(special.betaincinv(one, other + 1, tail))) if one else -math.inf
 
-    return least_log_odds(treated, control), -least_log_odds(control, treated)
+    return least_log_odds(treated, control) - offset, -least_log_odds(control, treated) - offset

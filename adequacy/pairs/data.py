@@ -274,15 +274,12 @@ class Pairs(Result):
             zeros=int(np.sum(self.outcomes == 0)),
         )
 
-    @property
-    def first_failures(self) -> tuple[int, int, int]:
-        """Pairs in which the treated member failed first, the control did, and both at once.
-
-        An event comes before a censoring at the same time.
-        """
-        first = self.events & (self.outcomes <= self.outcomes[::-1])
-        treated, control, tied = map(np.count_nonzero, (first[0], first[1], first[0] & first[1]))
-        return int(treated - tied), int(control - tied), int(tied)
+    @cached_property
+    def design(self) -> frozenset[str]:
+        """What these data have beyond 1:1 pairs with covariates."""
+        members = self.members
+        has = {"sets": not members.paired, "entry": members.entry is not None, "exposure": members.exposure is not None}
+        return frozenset(name for name, present in has.items() if present)
 
     def to_frame(self) -> Any:
         """A pandas data frame with one row per pair."""

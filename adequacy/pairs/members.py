@@ -60,6 +60,11 @@ class Members:
         flat = np.broadcast_to(values, self.sizes.shape).ravel()
         return flat if self.paired else np.repeat(flat, self.sizes.ravel())
 
+    @cached_property
+    def exposures(self) -> Array:
+        """Each arm's total exposure, with shape (2, sets). A member's is 1 unless given."""
+        return self.sizes if self.exposure is None else self.total(self.exposure)
+
     def take(self, sets: Array) -> "Members":
         """The members of the sets at these positions, which may repeat."""
         sizes = self.sizes[:, sets]

@@ -40,7 +40,7 @@ def infer_resolution(values: Array) -> tuple[float, Heap | None]:
     if distinct.size == values.size and values.all():
         return 0.0, None
     step = _common_step(distinct)
-    heap = _find_heap(distinct, counts, step)
+    heap = _find_heap(distinct, counts, step) or _minority_heap(distinct, counts, step)
     return heap.step if heap and are_few(heap.strays, values.size) else step, heap
 
 
@@ -70,6 +70,26 @@ def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) ->
     share, chance = 1 - strays / total, max(fine / step, 0.02)
     evidence = float(total * special.rel_entr([share, 1 - share], [chance, 1 - chance]).sum())
     return Heap(step, origin, strays, evidence) if share > chance + 0.1 * (1 - chance) and evidence > 17 else None
+
+
+def _minority_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
+    """A grid through zero whose values are far commoner than their neighbours, though most values are off it."""
+    if distinct[0] < 0 or not (positive := distinct > 0).any():
+        return None
+    values, counts = distinct[positive], counts[positive]
+    common = np.argpartition(-counts, min(3, counts.size - 1))[:4]
+    steps = {values[i] / k for i in common for k in (1, 2, 3) if counts[i] >= 3 and values[i] / k >= 4.5 * fine}
+    found = []
+    for step in sorted(steps):
+        off = np.abs(values - step * np.maximum(np.rint(values / step), 1))
+        if (on := counts[off <= (fine / 2 or _SLACK * step)]).size < 2:
+            continue
+        # The commonest value may have suggested the grid, or be a heap of its own, so it is no evidence.
+        near, hits = counts @ (off <= (2.5 * fine or 5 * _SLACK * step)) - on.max(), on.sum() - on.max()
+        evidence = float(near * special.rel_entr([hits / near, 1 - hits / near], [0.2, 0.8]).sum())
+        if hits > 0.35 * near and evidence > 8:
+            found.append(Heap(step, 0.0, int(counts.sum() - on.sum()), evidence))
+    return max(found, key=lambda heap: heap.evidence, default=None)
 
 
 def _common_step(values: Array) -> float:

@@ -1,0 +1,65 @@
+"""A free Weibull shape: an effect passes if it does at some shape."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from adequacy.checks import Check
+from adequacy.confidence_sets.inverting import Inversion, Test
+from adequacy.models.sample import Sample
+from adequacy.models.shapes import log_shape_bounds
+from adequacy.numerics import search
+from adequacy.results import Array
+
+
+class AnyShape(Test):
+    """`at` gives the test at a stated shape, and `start` is the log shape to search from."""
+
+    def __init__(self, sample: Sample, at: Callable[[float], Test], start: float) -> None:
+        self._test, self._start, self._bounds = at, start, log_shape_bounds(sample.pairs)
+        self._step = math.sqrt(2 / sample.pairs.members.events.sum())
+
+    def _at(self, log_shape: float) -> Test:
+        return self._test(math.exp(log_shape))
+
+    def invert(self, alpha: float) -> Inversion:
+        found = cache(lambda log_shape: self._at(log_shape).invert(alpha))
+        centre = search.descend(lambda x: max(found(x).neg_log_p, 0), self._start, self._step, self._bounds, 2e-2)
+        if not found(centre).intervals:
+            return found(centre)
+        ends = [
+            search.crossing(lambda x: found(x).neg_log_p + math.log(alpha), centre, 2 * self._step, limit, 1e-3)
+            for limit in self._bounds
+        ]
+        low, high = np.clip(ends, *self._bounds)
+        # Crowd the nodes towards the ends, where an effect whose unit depends on the shape is most extreme.
+        nodes = sorted([centre, *((low + high) / 2 - (high - low) * 0.499 * np.cos(np.linspace(0, np.pi, 7)))])
+
+        position = found(centre).axis.position
+
+        def furthest(side: int) -> float:
+            def shortfall(log_shape: float) -> float:
+                reached = [side * position(end) for interval in found(log_shape).intervals for end in interval]
+                return -float(np.clip(max(reached, default=-math.inf), -1e3, 1e3))
+
+            return side * max(
+                side * end for piece in found(search.lowest(shortfall, nodes, 2e-2)).intervals for end in piece
+            )
+
+        shapes = (math.exp(ends[0]), math.exp(ends[1]))
+        return replace(found(centre), intervals=((furthest(-1), furthest(1)),), shape_interval=shapes)
+
+    def _best_shape(self, effect: float) -> tuple[float, float]:
+        neg_log_p = cache(lambda x: float(self._at(x).neg_log_p(np.array([effect]))[0]))
+        offsets = np.r_[self._step * np.arange(-4, 5), np.linspace(-1.5, 1.5, 7)]
+        best = search.lowest(neg_log_p, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3)
+        return best, neg_log_p(best)
+
+    def check(self, effect: float, best: Inversion | None = None) -> Check:
+        return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
+
+    def neg_log_p(self, effects: Array) -> Array:
+        return np.array([self._best_shape(effect)[1] for effect in effects])

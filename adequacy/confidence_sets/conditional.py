@@ -1,0 +1,61 @@
+"""The test by sufficiency, at a stated shape. Where the rounding is unknown, any may pass."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from adequacy.checks import Check
+from adequacy.confidence_sets.inverting import Inversion, Test, search, union
+from adequacy.models import Draws, Model
+from adequacy.models.sample import Sample
+from adequacy.numerics import kolmogorov
+from adequacy.numerics.search import Axis
+from adequacy.results import Array
+from adequacy.sufficiency import Assessor
+
+
+@dataclass(frozen=True)
+class ConditionalTest(Test):
+    sample: Sample
+    model: Model
+    method: str
+    ks_only: bool
+    n_jobs: int | None
+    shape: float
+
+    def _draws(self, rounding: str) -> list[Draws]:
+        sample = self.sample
+        copies = sample.kind.copies(sample.noise, rounding, self.model.needs_noise)
+        return [Draws(sample.powered(values, self.shape), sample.noise, rows) for values, rows in copies]
+
+    def _assessor(self, rounding: str) -> Assessor:
+        """Its draws are large, so it is built on demand and not kept."""
+        return Assessor(self.sample, self.model, partial(self._draws, rounding), self.ks_only, self.n_jobs)
+
+    def invert(self, alpha: float) -> Inversion:
+        parts = [replace(self._invert(self._assessor(each), alpha), rounding=each) for each in self.sample.roundings]
+        intervals = union(interval for part in parts for interval in part.intervals)
+        return replace(min(parts, key=lambda part: part.neg_log_p), intervals=intervals)
+
+    def _invert(self, assessor: Assessor, alpha: float) -> Inversion:
+        n, model, blocks = len(self.sample.pairs), self.model, assessor.blocks
+        axis = Axis.around(*model.start(blocks[0]), is_ratio=model.is_ratio)
+        if assessor.ks_share == 1 and all(lines := [model.logit_line(draws) for draws in blocks]):
+            offsets, slopes = zip(*filter(None, lines), strict=True)
+            shifts = kolmogorov.shift_interval(np.concatenate(offsets), kolmogorov.critical_distance(alpha, n))
+            low, high, best = (math.exp(shift / slopes[0]) for shift in shifts)
+            worst = max(assessor.evaluate(best, alpha).parts)
+            return Inversion(((low, high),) if low < high else (), best, worst, axis, self.shape)
+        tolerance = 1e-3 if self.sample.free else 1e-4 if self.sample.rounded or model.needs_noise else 1e-7
+        return search(partial(assessor.evaluate, alpha=alpha), axis, alpha, n, tolerance, self.shape)
+
+    def check(self, effect: float, best: Inversion | None = None) -> Check:
+        roundings = [best.rounding] if best else self.sample.roundings
+        checks = (self._assessor(each).check(effect, self.method, self.shape) for each in roundings)
+        return max(checks, key=lambda check: check.pvalue)
+
+    def neg_log_p(self, effects: Array) -> Array:
+        assessors = map(self._assessor, self.sample.roundings)
+        return np.min([[max(assessor.evaluate(e, 0.05).parts) for e in effects] for assessor in assessors], axis=0)

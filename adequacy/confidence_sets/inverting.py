@@ -1,0 +1,57 @@
+"""What every method gives: a test at any effect, which the confidence set inverts."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from adequacy.checks import Check
+from adequacy.numerics.inversion import Evaluation, PValueSearch
+from adequacy.numerics.search import Axis
+from adequacy.results import Array, Interval
+
+
+@dataclass(frozen=True)
+class Inversion:
+    """One model's compatible effects, and its most compatible effect with −log p there."""
+
+    intervals: tuple[Interval, ...]
+    effect: float
+    neg_log_p: float
+    axis: Axis
+    shape: float = 1.0
+    shape_interval: Interval | None = None
+    rounding: str = "nearest"
+
+
+class Test(ABC):
+    @abstractmethod
+    def invert(self, alpha: float) -> Inversion: ...
+
+    @abstractmethod
+    def check(self, effect: float, best: Inversion | None = None) -> Check:
+        """The check at this effect; `best` gives the shape and rounding there, if the search found them."""
+
+    @abstractmethod
+    def neg_log_p(self, effects: Array) -> Array:
+        """The largest −log(p/share) among the components, at each effect."""
+
+
+def search(
+    evaluate: Callable[[float], Evaluation], axis: Axis, alpha: float, n: int, tolerance: float, shape: float = 1.0
+) -> Inversion:
+    # Few pairs make a rugged curve of p-values, and a cheap one.
+    nodes = 24 if n < 12 else 12 if n < 60 else 4
+    found = PValueSearch(lambda x: evaluate(axis.effect(x)), axis, -math.log(alpha), nodes)
+    intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in found.intervals(tolerance))
+    return Inversion(intervals, axis.effect(found.best), found.neg_log_p(found.best), axis, shape)
+
+
+def union(intervals: Iterable[Interval]) -> tuple[Interval, ...]:
+    merged: list[Interval] = []
+    for low, high in sorted(intervals):
+        if merged and low <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(high, merged[-1][1]))
+        else:
+            merged.append((low, high))
+    return tuple(merged)

@@ -1,0 +1,80 @@
+"""Poisson and binomial probabilities for many counts at once."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from adequacy.results import Array
+
+# With more distinct parameters than this, no table is worth making.
+_MOST_TABLES = 32
+
+
+def decays(largest: float) -> Array:
+    """Rates κ for which Σ κ^γ·exp(−κt) is nearly proportional to t^(−γ), from t = 1 to `largest`."""
+    return 2 * 0.25 ** np.arange(math.log(8 * largest + 8, 4))
+
+
+def poisson_quantile(uniform: Array, means: Array) -> Array:
+    """The quantiles at `uniform`, shape (rows, columns), of Poisson laws with one mean for each column."""
+    distinct = means[:1] if means.min() == means.max() else np.unique(means)
+    if distinct.size == 1:
+        return _from_table(uniform, distinct[0])
+    if distinct.size <= _MOST_TABLES:
+        found = np.empty(uniform.shape)
+        for mean in distinct:
+            found[:, means == mean] = _from_table(uniform[:, means == mean], mean)
+        return found
+    z, means = special.ndtri(uniform), np.broadcast_to(means, uniform.shape).ravel()
+    counts = np.maximum(np.rint(means + np.sqrt(means) * z.ravel() + (z.ravel() ** 2 - 1) / 6), 0)
+    unsure = np.arange(counts.size)
+    while unsure.size:  # Cornish and Fisher's guess is seldom more than one out
+        k, mean, u = counts[unsure], means[unsure], uniform.ravel()[unsure]
+        through = special.pdtr(k, mean)
+        move = np.where(u > through + 1e-12, 1, (k > 0) * -1 * (u < through - _poisson(k, mean) * 1.00001 - 1e-12))
+        counts[unsure] += move
+        unsure = unsure[move != 0]
+    return counts.reshape(uniform.shape)
+
+
+def _poisson(counts: Array, mean: Array | float) -> Array:
+    return np.exp(special.xlogy(counts, mean) - mean - special.gammaln(counts + 1))
+
+
+def _from_table(uniform: Array, mean: float) -> Array:
+    reach = 9 * math.sqrt(mean) + 20
+    values = np.arange(max(math.floor(mean - reach), 0), mean + reach)
+    cumulative = np.cumsum(_poisson(values, mean))
+    return values[0] + np.searchsorted(cumulative, uniform * cumulative[-1])
+
+
+def binomial_transform(successes: Array, failures: Array, odds: Array | float, within: Array) -> tuple[Array, Array]:
+    """The chance of fewer successes, and of more, each with its share `within` of the chance of just these."""
+    index: Array | slice = slice(None)
+    if isinstance(odds, float):
+        successes, failures, index = _distinct(successes, failures)
+    below, through = (_at_least(failures + k, successes + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
+    above, onward = (_at_least(successes + k, failures + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
+    return below + within * (through - below), onward + within * (above - onward)
+
+
+def _distinct(one: Array, other: Array) -> tuple[Array, Array, Array]:
+    """Counts repeat, and the binomial tails are the costly part."""
+    base = int(other.max()) + 1
+    if float(one.max()) * base > 2**62:
+        distinct, index = np.unique(one + 1j * other, return_inverse=True)
+        return distinct.real, distinct.imag, index
+    keys = one.astype(np.int64) * base + other.astype(np.int64)
+    if keys.max() < 8 * keys.size:
+        present = np.bincount(keys.ravel()) > 0
+        distinct, index = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    else:
+        distinct, index = np.unique(keys, return_inverse=True)
+    return *np.divmod(distinct, base), index
+
+
+def _at_least(successes: Array, failures: Array, chance: Array | float) -> Array:
+    """The chance of this many successes before this many failures."""
+    tail = special.betainc(np.maximum(successes, 1), np.maximum(failures, 1), chance)
+    return np.where(successes == 0, 1.0, np.where(failures == 0, 0.0, tail))

@@ -1,0 +1,146 @@
+"""A constant hazard ratio or difference, when every set has a hazard curve of its own."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from adequacy.models import Model
+from adequacy.models.sample import Sample
+from adequacy.results import Array
+from adequacy.scores import Direction, Scores, Sums, centred, covariate_columns
+from adequacy.signs import risk
+from adequacy.signs.odds import Odds, Patterns, WeightedOdds, coin_pvalue, widest
+
+
+def directions(model: Model) -> list[Direction]:
+    subject = f"the {model.contrast_name}"
+    return [
+        Direction.effect(model, 0.2),
+        Direction.trend("scale", "scale", 0.4, subject, "the underlying risk"),
+        Direction.trend("time", "scale", 0.4, subject, "time"),
+    ]
+
+
+def patterns_of(sample: Sample) -> list[tuple[risk.Failures, Patterns]]:
+    """Each reading of the censored times that changes who is at risk, with its patterns of events."""
+    first, *others = sample.once(risk.readings)
+    found = []
+    for failures in [first, *(other for other in others if not np.array_equal(other.at_risk, first.at_risk))]:
+        together = failures.together()
+        found.append((failures, Patterns(np.vstack([failures.at_risk, together]), 1 / together.sum(axis=0))))
+    return found
+
+
+def rules(patterns: Patterns) -> tuple[str, ...]:
+    """Counting every order of tied events alike understates a ratio, and conditioning on their number overstates it."""
+    return ("half", "exact") if patterns.tied else ("half",)
+
+
+def cox_readings(sample: Sample) -> list[Odds]:
+    found = [patterns for _, patterns in sample.once(patterns_of)]
+    if sample.ties != "range":
+        return [Odds(found[0], sample.ties)]
+    return [Odds(patterns, rule) for patterns in found for rule in rules(patterns)]
+
+
+class HazardRatioScores(Scores):
+    """Given who is at risk, an event's arm is a coin with known odds: the stratified Cox model's scores."""
+
+    def __init__(self, sample: Sample, model: Model) -> None:
+        super().__init__(sample, model, directions(model))
+
+    @cached_property
+    def _readings(self) -> list[WeightedOdds]:
+        hazard, found = self.sample.once(risk.hazard_of, covariate_columns), []
+        for failures, patterns in self.sample.once(patterns_of):
+            departures = hazard.departures(hazard.piece(failures.times), hazard.column(failures.sets))
+            weights = np.vstack([np.ones(failures.sets.size), centred(departures, failures.variances)])
+            found.append(WeightedOdds(patterns, rules(patterns), weights))
+        return found
+
+    def guess(self) -> tuple[float, float]:
+        failures = self.sample.once(risk.readings)[0]
+        treated = np.maximum(failures.residuals, 0).sum() + 0.25
+        control = treated - failures.residuals.sum()
+        return treated / control, math.sqrt(0.5 / treated + 0.5 / control)
+
+    def sums(self, effect: float) -> Sums:
+        return widest([reading.sums(math.log(effect)) for reading in self._readings])
+
+    def no_effect_pvalue(self) -> float:
+        exact = [coin_pvalue(patterns) for _, patterns in self.sample.once(patterns_of)]
+        return super().no_effect_pvalue() if None in exact else max(p or 0 for p in exact)
+
+
+class HazardDifferenceScores(Scores):
+    """Lin and Ying's scores within sets: weighted events less the difference times the weighted time at risk."""
+
+    def __init__(self, sample: Sample, model: Model) -> None:
+        super().__init__(sample, model, directions(model))
+        self.hazard = hazard = sample.once(risk.hazard_of, covariate_columns)
+        # The lowest cell's width depends on the rounding, so every clock starts after it.
+        found = sample.once(risk.readings)
+        if sample.cells and not sample.cell_numbers.all():
+            found = [
+                risk.Failures(f.members, np.maximum(0 if f.entry is None else f.entry, 0 * f.exit), f.exit)
+                for f in found
+            ]
+        self.tables = [self._tables(failures) for failures in found]
+        signed, squares, exposure = self.tables[0]
+        self.widths = self._widths(found[0])
+        crude = abs(signed.sum()) / (exposure.sum() + 1e-300)
+        fitted = np.maximum(np.outer(hazard.base, hazard.relative), crude / 2)
+        events, times, variances = [], [], []
+        for weight in self._weights(fitted, exposure):
+            events.append([np.vdot(weight, table[0]) for table in self.tables])
+            times.append([np.vecdot(weight, table[2]) for table in self.tables])
+            weight *= weight
+            variances.append([np.vdot(weight, table) for table in (squares, exposure * fitted, exposure)])
+        self._events, self._times, self._variances = np.array(events), np.array(times), np.array(variances).T
+
+    def _tables(self, failures: risk.Failures) -> tuple[Array, Array, Array]:
+        hazard, residuals = self.hazard, failures.residuals
+        exposure = hazard.exposure_of(failures)
+        if self.sample.cells:
+            # Half of an event's cell is not at risk. With `_per_cell`, that makes the sums exact.
+            exposure -= hazard.table(failures, np.abs(residuals) * self._cell_widths(failures) / 2)
+        return hazard.table(failures, residuals), hazard.table(failures, residuals**2), np.maximum(exposure, 0)
+
+    def _cell_widths(self, failures: risk.Failures) -> Array:
+        return self.hazard.clock(failures.times) - self.hazard.clock(failures.times - 1)
+
+    def _widths(self, failures: risk.Failures) -> Array:
+        """The typical width of a cell in each piece."""
+        if not self.sample.cells:
+            return np.zeros(self.hazard.base.size)
+        squares, counts = (self.hazard.table(failures, self._cell_widths(failures) ** k).sum(axis=1) for k in (2, 0))
+        return np.sqrt(squares / np.maximum(counts, 1))
+
+    def _weights(self, fitted: Array, exposure: Array) -> Iterator[Array]:
+        base = fitted.mean() / fitted
+        information = base * exposure
+        yield base.copy()
+        for departure in (fitted, np.arange(len(fitted))[:, None], *self.hazard.columns):
+            flat = np.broadcast_to(departure, base.shape).reshape(1, -1)
+            yield base * centred(flat, information.ravel()).reshape(base.shape)
+
+    def _per_cell(self, effect: float) -> Array:
+        """The difference as it shows in cells of width h: (2/h)·tanh(δh/2)."""
+        half = effect * self.widths / 2 + 1e-300
+        return effect * np.tanh(half) / half
+
+    def guess(self) -> tuple[float, float]:
+        time = self._times[0, 0].sum()
+        if not time:
+            return 0.0, 1 / self.sample.pairs.members.values.max()
+        return float(self._events[0, 0] / time), math.sqrt(self._variances[:2, 0].max()) / time
+
+    def sums(self, effect: float) -> Sums:
+        per_cell = self._per_cell(effect)
+        totals = self._events - self._times @ per_cell
+        # The hazard is at least half the difference, however few events there are.
+        observed, expected, per_hazard = self._variances
+        variance = np.maximum(np.maximum(observed, expected), per_hazard * np.abs(per_cell).min() / 2)
+        return Sums(totals.min(axis=1), totals.max(axis=1), variance)
