@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import adequacy as aq
-from adequacy.pairs.reading import files
+from adequacy.pairs.reading import sources
 
 CLEAN = "id,treated,control\né1,1.5,1200.25\n2,3,4\n3,0.25,6\n"
 VALUES = [[1.5, 3, 0.25], [1200.25, 4, 6]]
@@ -143,6 +143,6 @@ def test_an_unnamed_status_column_is_pointed_out(read, name, yes, no):
 
 
 def test_the_size_limit_is_applied_before_parsing(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_PAIRS", 100)
+    monkeypatch.setattr(sources, "MAX_PAIRS", 100)
     with pytest.raises(aq.InputError, match="past the limit"):
         read('not even "CSV\n' * 400)

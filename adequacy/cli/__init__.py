@@ -1,5 +1,5 @@
 """The `adequacy` command."""
 
-from adequacy.cli.commands import main
+from adequacy.cli.entry import main
 
 __all__ = ["main"]

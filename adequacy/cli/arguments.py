@@ -4,22 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from adequacy import __version__
-
-INPUT_OPTIONS = {
-    "treated": "the treated column (default: treated); with --arm, the treated arm's label",
-    "control": "the control column (default: control)",
-    "treated_event": "the column that says whether the treated time is an event (1) or censored (0)",
-    "control_event": "likewise for the control time",
-    "pair": "the column of pair ids",
-    "arm": "one row per member: the column of arm labels",
-    "outcome": "one row per member: the column of outcomes",
-    "event": "one row per member: the column of event codes",
-    "event_value": "the code that marks an event, if the codes are not 0/1, true/false or yes/no",
-    "decimal": "the decimal mark, . or , where a number could be read two ways",
-    "sheet": "the workbook's sheet",
-    "resolution": "the step that values were rounded to; 0 for exact (default: inferred from ties and zeros)",
-    "rounding": "nearest, down or up (default: allow for each, where it matters)",
-}
+from adequacy.cli.inputs import add_input
 
 
 def shape(text: str) -> float | str:
@@ -71,7 +56,7 @@ def parser() -> ArgumentParser:
         return sub
 
     analyse = command("analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",))
-    _add_input(analyse)
+    add_input(analyse, many=True)
     analyse.add_argument("--kind", help="times (default), measurements or counts")
     analyse.add_argument("--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)")
     analyse.add_argument("--shape", type=shape, help="the Weibull shape of times: a number (default: 1) or free")
@@ -93,7 +78,7 @@ def parser() -> ArgumentParser:
     power.add_argument("--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)")
 
     precision = command("precision", "the error variance from duplicate measurements", _OUTPUT)
-    _add_input(precision)
+    add_input(precision, many=False)
     precision.add_argument(
         "--likelihood",
         help="conditional (default), marginal, profile, modified-profile, integrated, empirical-bayes or hierarchical",
@@ -104,16 +89,6 @@ def parser() -> ArgumentParser:
 
     command("examples", "list the bundled data sets, or print one as CSV").add_argument("name", nargs="?")
     return top
-
-
-def _add_input(sub: ArgumentParser) -> None:
-    group = sub.add_argument_group("input")
-    group.add_argument("file", nargs="?", help="a CSV, TSV or Excel file; - reads standard input")
-    group.add_argument("--example", metavar="NAME", help="a bundled data set (see: adequacy examples)")
-    for name, text in INPUT_OPTIONS.items():
-        group.add_argument(
-            f"--{name.replace('_', '-')}", type=float if name == "resolution" else str, metavar="X", help=text
-        )
 
 
 def _add_scenario(sub: ArgumentParser) -> None:

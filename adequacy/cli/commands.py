@@ -1,27 +1,17 @@
-"""The `adequacy` command: arguments in, report out. Heavy imports wait until the arguments are parsed."""
+"""What each command does: arguments in, report out. Heavy imports wait until the arguments are parsed."""
 
 import json
-import os
-import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import adequacy as aq
-from adequacy.cli.arguments import INPUT_OPTIONS, parser
+from adequacy.cli import inputs
 from adequacy.errors import InputError, require_choice
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else list(argv)
-    args, unknown = parser().parse_known_args(argv)
-    if unknown:
-        args.refuse(f"unrecognized arguments: {shlex.join(unknown)}")  # shows this command's own options
-    args.line = shlex.join(["adequacy", *argv])
-    for stream in (sys.stdout, sys.stderr):
-        # Greek letters must survive a pipe on Windows, whose default encoding lacks them.
-        getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="backslashreplace")
+def run(args: Namespace) -> None:
     commands = {
         "analyse": _analyse,
         "simulate": _simulate,
@@ -29,37 +19,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         "precision": _precision,
         "examples": _examples,
     }
-    try:
-        commands[args.command](args)
-        sys.stdout.flush()
-    except InputError as error:
-        from adequacy.report.formats import printable
-
-        print(f"adequacy: {printable(str(error))}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("\nadequacy: interrupted.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush and fail again
-        return 141
-    return 0
+    commands[args.command](args)
 
 
 def _given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """The options that were set, so that the library's defaults are the only ones."""
     return {name: value for name in names if (value := getattr(args, name)) is not None}
-
-
-def _read(args: Namespace) -> "aq.Pairs":
-    options = _given(args, INPUT_OPTIONS)
-    if (args.file is None) == (args.example is None):
-        raise InputError("Give either a file (- for standard input) or --example NAME.")
-    if args.file is not None:
-        return aq.read_pairs(args.file, **options)
-    if extra := sorted(set(options) - {"resolution", "rounding"}):
-        raise InputError(f"An example knows its own columns; leave out --{extra[0].replace('_', '-')}.")
-    return aq.datasets.load(args.example, **options)
 
 
 def _show(args: Namespace, result: Any, **extras: Any) -> None:
@@ -81,7 +46,7 @@ def _save_plots(args: Namespace, result: Any, source: str | None) -> None:
 def _analyse(args: Namespace) -> None:
     from adequacy.report.output import require_target
 
-    pairs = _read(args)
+    pairs = inputs.read_one(args)
     source = "/dev/stdin" if args.file == "-" else pairs.origin.source
     if args.report is not None and require_target(args.report, source).suffix.lower() not in ("", ".html", ".htm"):
         raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
@@ -118,7 +83,7 @@ def _power(args: Namespace) -> None:
 
 
 def _precision(args: Namespace) -> None:
-    pairs = _read(args)
+    pairs = inputs.read_one(args)
     result = aq.precision(pairs, **_given(args, ["likelihood", "prior", "confidence_level"]))
     _show(args, result)
     _save_plots(args, result, pairs.origin.source)

@@ -1,6 +1,6 @@
 """The bundled data sets, each with its columns and credit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import as_file, files
 from typing import Any
@@ -17,6 +17,7 @@ class Example:
     credit: str
     file: str
     columns: Mapping[str, Any]
+    covariates: tuple[str, ...] = ()
 
 
 EXAMPLES = {
@@ -62,11 +63,55 @@ EXAMPLES = {
         "traffic_pairs.csv",
         {"treated": "limit", "control": "no_limit"},
     ),
+    "flchain": Example(
+        "times",
+        "Days to death with high or normal serum free light chain; observational, matched on a propensity score.",
+        "Dispenzieri et al. (2012), as distributed in the R package survival; matched for this package.",
+        "flchain_pairs.csv",
+        {"pair": "pair", "arm": "high", "treated": 1, "outcome": "days", "event": "death"},
+        ("age",),
+    ),
+    "retinopathy": Example(
+        "times",
+        "The trial in 'diabetic', with the type of diabetes, the age at its onset and the type of laser.",
+        "Huster, Brookmeyer and Self (1989), as distributed in the R package survival.",
+        "retinopathy.csv",
+        {"pair": "id", "arm": "trt", "treated": 1, "outcome": "futime", "event": "status"},
+        ("type",),
+    ),
+    "rats": Example(
+        "times",
+        "Time to a tumour in litters of female rats, one treated and two controls.",
+        "Mantel, Bohidar and Ciminera (1977), as distributed in the R package survival.",
+        "rats.csv",
+        {"pair": "litter", "arm": "rx", "treated": 1, "outcome": "time", "event": "status", "sets": True},
+    ),
+    "doctors": Example(
+        "counts",
+        "Coronary deaths of British doctors who did and did not smoke, in five age bands, with person-years.",
+        "Doll and Hill (1966), as distributed in the R package boot.",
+        "doctors.csv",
+        {"treated": "smk", "control": "non", "treated_exposure": "py_smk", "control_exposure": "py_non"},
+    ),
+    "backpain": Example(
+        "binary",
+        "Whether each case of a herniated disc, and a matched control, was a driver.",
+        "Kelsey and Hardy (1975), as distributed in the R package HSAUR3.",
+        "backpain.csv",
+        {"pair": "ID", "arm": "status", "treated": "case", "outcome": "driver"},
+    ),
 }
 
 
-def load(name: str, *, resolution: float | None = None, rounding: str | None = None) -> Pairs:
-    """A bundled data set. `EXAMPLES[name]` has its kind of outcome and its credit."""
+def load(
+    name: str,
+    *,
+    covariates: Sequence[str] | None = None,
+    resolution: float | None = None,
+    rounding: str | None = None,
+) -> Pairs:
+    """A bundled data set. `EXAMPLES[name]` has its kind of outcome, its credit and its default `covariates`."""
     example = EXAMPLES[require_choice(name, EXAMPLES, "example")]
+    chosen = example.covariates if covariates is None else covariates
     with as_file(files(__package__) / example.file) as path:
-        return read_pairs(path, resolution=resolution, rounding=rounding, **example.columns)
+        return read_pairs(path, covariates=chosen, resolution=resolution, rounding=rounding, **example.columns)

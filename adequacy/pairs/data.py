@@ -1,38 +1,28 @@
 """Matched pairs: validated once, then never changed."""
 
-from collections.abc import Mapping, Sized
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from adequacy.errors import InputError, require_choice, require_number
+from adequacy.pairs.accounting import Accounting, account
 from adequacy.pairs.covariates import Covariate
+from adequacy.pairs.export import as_columns
+from adequacy.pairs.limits import LARGEST, SMALLEST
+from adequacy.pairs.limits import MAX_PAIRS as MAX_PAIRS
+from adequacy.pairs.limits import MIN_PAIRS as MIN_PAIRS
 from adequacy.pairs.members import Members
-from adequacy.pairs.reading import tables
+from adequacy.pairs.origin import Origin
+from adequacy.pairs.reading.assembly import assemble, require_enough
+from adequacy.pairs.reading.frames import frame_table, sequence_table
+from adequacy.pairs.reading.request import Request
 from adequacy.pairs.resolution import Heap, infer_resolution
 from adequacy.results import Array, FrozenDict, Result
 
-MIN_PAIRS, MAX_PAIRS = 3, 10_000_000
-# Beyond these sizes, powers of an outcome leave the range of a float.
-SMALLEST, LARGEST = 1e-50, 1e50
 ROUNDINGS = ("nearest", "down", "up")
-
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """Where the pairs came from, for messages and labels."""
-
-    arms: tuple[str, str]
-    columns: tuple[str, str]
-    noun: str = "index"
-    id_name: str = "index"
-    dropped: tuple[str, ...] = ()
-    event_coding: Mapping[str, bool] = field(default_factory=dict)
-    unused_status: tuple[str, ...] = ()
-    source: str | None = None
-    unused_exposure: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -43,6 +33,9 @@ class Pairs(Result):
     `resolution` is the step that outcomes were rounded to (0: exact; None: inferred from ties and
     zeros), and `rounding` is "nearest", "down" or "up". A pair with a missing member is left out and
     listed in `dropped`.
+
+    `covariates` maps names to a value for each pair. An arm's events, exposure or entry time may be one constant.
+    `missing` lists the codes for a missing value; an empty list says that a number such as 999 is a true value.
     """
 
     members: Members
@@ -58,20 +51,18 @@ class Pairs(Result):
         *,
         treated_event: Any = None,
         control_event: Any = None,
+        covariates: Mapping[str, Any] | None = None,
+        treated_exposure: Any = None,
+        control_exposure: Any = None,
+        treated_entry: Any = None,
+        control_entry: Any = None,
         event_value: object = None,
+        missing: object = None,
         resolution: float | None = None,
         rounding: str | None = None,
         decimal: str | None = None,
     ) -> None:
-        require_size(treated, 1)
-        given = [(_name(treated, "treated"), treated), (_name(control, "control"), control)]
-        if given[0][0] == given[1][0]:
-            given = [("treated", treated), ("control", control)]
-        events = [("treated_event", treated_event), ("control_event", control_event)]
-        columns = tables.aligned(given + [event for event in events if event[1] is not None])
-        table = tables.Table({}, tables.glimpse(columns[0].rows))
-        members = tables.wide_members(columns[:2], columns[2:], table, event_value=event_value, decimal=decimal)
-        self._fill(members, resolution, rounding)
+        self._set(*assemble(*sequence_table(locals())), resolution, rounding)
 
     @classmethod
     def from_wide(
@@ -80,25 +71,33 @@ class Pairs(Result):
         *,
         treated: str = "treated",
         control: str = "control",
-        treated_event: str | None = None,
-        control_event: str | None = None,
+        treated_event: str | int | None = None,
+        control_event: str | int | None = None,
         pair: str | None = None,
+        covariates: Iterable[str] | None = None,
+        treated_exposure: str | float | None = None,
+        control_exposure: str | float | None = None,
+        treated_entry: str | float | None = None,
+        control_entry: str | float | None = None,
+        start: str | None = None,
+        treated_start: str | None = None,
+        control_start: str | None = None,
+        follow_up: str | None = None,
+        treated_follow_up: str | None = None,
+        control_follow_up: str | None = None,
+        date_format: str | None = None,
         event_value: object = None,
+        missing: object = None,
         resolution: float | None = None,
         rounding: str | None = None,
         decimal: str | None = None,
     ) -> "Pairs":
-        """From a data frame with one row per pair. `pair` optionally names a column of ids."""
-        table = _table(frame, tables.named(treated, control, treated_event, control_event, pair), 1)
-        members = tables.wide_members(
-            [table.columns[treated], table.columns[control]],
-            [table.columns[name] for name in tables.named(treated_event, control_event)],
-            table,
-            ids=None if pair is None else table.columns[pair],
-            event_value=event_value,
-            decimal=decimal,
-        )
-        return cls.__new__(cls)._fill(members, resolution, rounding)
+        """From a data frame with one row per pair. `pair` optionally names a column of ids.
+
+        `start` and `follow_up` are as in `from_long`, and serve both arms unless an arm has its own.
+        """
+        request = Request.of(locals())
+        return cls.__new__(cls)._set(*assemble(frame_table(frame, request.wanted(), 1), request), resolution, rounding)
 
     @classmethod
     def from_long(
@@ -110,44 +109,28 @@ class Pairs(Result):
         treated: object,
         outcome: str,
         event: str | None = None,
+        control: object = None,
+        sets: bool = False,
+        covariates: Iterable[str] | None = None,
+        exposure: str | float | None = None,
+        entry: str | float | None = None,
+        start: str | None = None,
+        follow_up: str | None = None,
+        date_format: str | None = None,
         event_value: object = None,
+        missing: object = None,
         resolution: float | None = None,
         rounding: str | None = None,
         decimal: str | None = None,
     ) -> "Pairs":
-        """From a data frame with one row per member. `treated` is the treated arm's label."""
-        members = tables.long_members(
-            _table(frame, tables.named(pair, arm, outcome, event), 2),
-            pair=pair,
-            arm=arm,
-            treated=treated,
-            outcome=outcome,
-            event=event,
-            event_value=event_value,
-            decimal=decimal,
-        )
-        return cls.__new__(cls)._fill(members, resolution, rounding)
+        """From a data frame with one row per member. `treated` is the treated arm's label.
 
-    def _fill(self, members: tables.Layout, resolution: float | None, rounding: str | None) -> "Pairs":
-        require_size(members.ids, 1)
-        outcomes, rows = members.outcomes, members.rows
-        events = np.ones(outcomes.shape, bool) if members.events is None else members.events
-        missing = (np.isnan(outcomes) | np.isnan(events)).any(axis=0)
-        dropped = tuple(map(str, members.ids[missing]))
-        if dropped:
-            outcomes, events, rows = outcomes[:, ~missing], events[:, ~missing], rows[:, ~missing]
-        origin = Origin(
-            members.arms,
-            members.columns,
-            members.noun,
-            members.id_name,
-            dropped,
-            members.event_coding,
-            members.unused_status,
-            members.source,
-        )
-        flat = Members(outcomes.flatten(), events.astype(bool).ravel(), np.ones(outcomes.shape, np.int32), rows.ravel())
-        return self._set(flat, {}, origin, resolution, rounding)
+        `control` picks one of several other arms, and `sets` admits any number of members in each arm. With
+        `start`, times are measured from that column's date. `follow_up` has the time of a censored member whose
+        outcome is empty.
+        """
+        request = Request.of(locals())
+        return cls.__new__(cls)._set(*assemble(frame_table(frame, request.wanted(), 2), request), resolution, rounding)
 
     @classmethod
     def of(
@@ -188,11 +171,7 @@ class Pairs(Result):
             (size <= LARGEST) & ((size >= SMALLEST) | (size == 0)),
             f"but an outcome must be finite, and 0 or between {SMALLEST:g} and {LARGEST:g} in size",
         )
-        if len(self) < MIN_PAIRS:
-            raise InputError(
-                f"At least {MIN_PAIRS} complete pairs are needed, but there are {len(self)} "
-                f"({len(self.dropped)} left out for a missing member)."
-            )
+        require_enough(len(self), self.origin)
 
     def require(self, good: Array, problem: str) -> None:
         """Refuse, naming the row and column, unless `good` holds for every outcome."""
@@ -240,7 +219,7 @@ class Pairs(Result):
 
     @property
     def dropped(self) -> tuple[str, ...]:
-        """Ids, or else row labels, of the pairs left out for a missing member."""
+        """Ids, or else row labels, of the pairs or sets left out for a missing value."""
         return self.origin.dropped
 
     @cached_property
@@ -265,14 +244,8 @@ class Pairs(Result):
         return infer_resolution(self.members.values[self.members.events])
 
     @cached_property
-    def accounting(self) -> "Accounting":
-        per_pair = np.bincount(self.events.sum(axis=0), minlength=3)
-        return Accounting(
-            pairs_by_events=tuple(per_pair.tolist()),
-            events_by_arm=tuple(self.events.sum(axis=1).tolist()),
-            ties=int(np.sum((self.treated == self.control) & self.events.all(axis=0))),
-            zeros=int(np.sum(self.outcomes == 0)),
-        )
+    def accounting(self) -> Accounting:
+        return account(self.members)
 
     @property
     def first_failures(self) -> tuple[int, int, int]:
@@ -285,23 +258,10 @@ class Pairs(Result):
         return int(treated - tied), int(control - tied), int(tied)
 
     def to_frame(self) -> Any:
-        """A pandas data frame with one row per pair."""
+        """A pandas data frame with one row per pair, or one per member if any set is larger."""
         import pandas as pd
 
-        columns = {"treated": self.treated, "control": self.control}
-        if self.censored:
-            columns |= {"treated_event": self.treated_event * 1, "control_event": self.control_event * 1}
-        return pd.DataFrame(columns)
-
-
-@dataclass(frozen=True)
-class Accounting:
-    """Pairs with 0, 1 and 2 events; treated and control events; pairs of equal event times; zeros."""
-
-    pairs_by_events: tuple[int, ...]
-    events_by_arm: tuple[int, ...]
-    ties: int
-    zeros: int
+        return pd.DataFrame(as_columns(self.members, self.covariates))
 
 
 def require_pairs(pairs: object) -> None:
@@ -310,20 +270,3 @@ def require_pairs(pairs: object) -> None:
             f"Expected Pairs, not {type(pairs).__name__}. Build them with Pairs(treated, control), "
             "Pairs.from_wide, Pairs.from_long or read_pairs."
         )
-
-
-def require_size(rows: object, per_pair: int) -> None:
-    if isinstance(rows, Sized) and getattr(rows, "shape", None) != () and len(rows) > per_pair * MAX_PAIRS:
-        raise InputError(f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample.")
-
-
-def _table(frame: Any, wanted: list[str], rows_per_pair: int) -> tables.Table:
-    if isinstance(frame, tables.Table):
-        return frame
-    require_size(frame, rows_per_pair)
-    return tables.frame_table(frame, wanted)
-
-
-def _name(values: Any, default: str) -> str:
-    name = getattr(values, "name", None)
-    return name if isinstance(name, str) and name else default

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adequacy.pairs.reading.cells import Column, header_key
+from adequacy.pairs.reading.columns import Column
+from adequacy.pairs.reading.labels import header_key
 from adequacy.results import Array
 
 _SUMMARY = r"totals?|totaa?le?|sums?|summe|gesamt|means?|averages?|avg|medians?|std? ?dev"
