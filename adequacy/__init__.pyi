@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from .analysis.many import analyse_many as analyse_many
 from .analysis.planning import power as power
 from .analysis.run import analyse as analyse
 from .confidence_sets.sets import check as check
@@ -13,6 +14,7 @@ from .models.base import Residuals as Residuals
 from .models.simulation import simulate as simulate
 from .numerics.profile import Profile as Profile
 from .pairs.data import Pairs as Pairs
+from .pairs.reading.files import read_many as read_many
 from .pairs.reading.files import read_pairs as read_pairs
 from .report import plots as plots
 

@@ -69,8 +69,8 @@ class Projection:
         if abs(scale) > abs(effect):
             high, low = ("above", "below") if scale > 0 else ("below", "above")
             score = (
-                f"treated outcomes lie {high} the model's prediction in pairs with large totals and {low} it in "
-                f"pairs with small ones (a trend of {scale:+.1f} standard errors)"
+                f"treated outcomes lie {high} the model's prediction in pairs with high levels and {low} it in "
+                f"pairs with low ones (a trend of {scale:+.1f} standard errors)"
             )
         else:
             side = "above" if effect > 0 else "below"

@@ -10,18 +10,14 @@ import numpy as np
 from scipy import special
 
 from adequacy.analysis.run import Analysis
+from adequacy.analysis.truths import Truth, fitted, stated
 from adequacy.confidence_sets.methods import METHODS
-from adequacy.confidence_sets.sets import make_plan
+from adequacy.confidence_sets.sets import Plan
 from adequacy.errors import InputError, require_choice, require_integer, require_level, require_number
-from adequacy.family.resampling import Population
-from adequacy.family.surface import Surface
 from adequacy.models import KINDS, Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
-from adequacy.models.shapes import Shape
-from adequacy.models.simulation import observe, simulate
-from adequacy.models.times import FamilyModel
 from adequacy.numerics.parallel import replicate
-from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS, Pairs
+from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS
 from adequacy.results import FrozenDict, Result
 
 _PILOT = 30
@@ -84,21 +80,7 @@ class Power(Result):
 
     def plot(self, ax: Any = None) -> Any:
         """The power curves."""
-        from adequacy.report import plots
-
-        return plots.power(self, ax=ax)
-
-
-@dataclass(frozen=True)
-class _Truth:
-    model: Model
-    effect: float
-    scenario: str
-    draw: Callable[..., Pairs]
-    shape: Shape
-    rivals: tuple[Model, ...]
-    method: str = "auto"
-    confidence_level: float = 0.95
+        return self._report.plots.power(self, ax=ax)
 
 
 def power(
@@ -125,7 +107,7 @@ def power(
     """
     if isinstance(model, Analysis) and (effect is not None or scenario):
         raise InputError("An analysis brings its own effect and scenario. To set them, name a model instead.")
-    truth = _fitted(model) if isinstance(model, Analysis) else _stated(find_model(model), effect, scenario)
+    truth = fitted(model) if isinstance(model, Analysis) else stated(find_model(model), effect, scenario)
     sizes = [
         require_integer(size, "n", MIN_PAIRS, MAX_PAIRS)
         for size in (n if isinstance(n, Iterable) else [n])
@@ -137,7 +119,7 @@ def power(
         require_level(truth.confidence_level if confidence_level is None else confidence_level),
         as_seed(rng),
     )
-    method = require_choice(method or truth.method, ("auto", *METHODS), "method")
+    method = require_choice(method or "auto", ("auto", *METHODS), "method")
     n_simulations = require_integer(n_simulations, "n_simulations", 10, 10**6)
     max_pairs = require_integer(max_pairs, "max_pairs", 10, MAX_PAIRS)
 
@@ -158,63 +140,14 @@ def power(
     return Power(truth.model, truth.effect, truth.scenario, FrozenDict(found), target, max_pairs, level, seed)
 
 
-def _stated(model: Model, effect: float | None, scenario: dict[str, Any]) -> _Truth:
-    for name in scenario:
-        require_choice(name, ("spread", "level", "shape", "censoring", "resolution", "rounding"), "option")
-    effect, scenario = model.require_effect(effect), {"spread": 1.0} | scenario
-    rivals = tuple(other for other in KINDS[model.kind].models if other.name != model.name)
-    described = ", ".join(f"{name} {value}" for name, value in scenario.items())
-    return _Truth(
-        model,
-        effect,
-        described,
-        partial(simulate, model, effect=effect, **scenario),
-        scenario.get("shape", 1),
-        rivals,
-    )
-
-
-def _fitted(result: Analysis) -> _Truth:
-    found = result.confidence_set
-    if not found.models and result.free_shape:
-        return _fitted(result.free_shape)
-    parts = [part for part in found if part.compatible and part.name in result.fits]
-    if not parts:
-        lack = f"The model {found.models[0]!r} has no estimate" if found.models else "No model is compatible"
-        raise InputError(f"{lack}, so there is no truth to plan from. Give power a model and an effect instead.")
-    sample, family = found.sample, [part.model for part in parts if isinstance(part.model, FamilyModel)]
-    if family:
-        model: Model = max(family, key=lambda member: Surface.of(sample).best(member.lam).loglik)
-        fit = max((Surface.of(sample).best(member.lam) for member in family), key=lambda best: best.loglik)
-        effect = model.effect(fit.theta * Surface.of(sample).raw_factor(fit.lam, fit.shape))
-        draw: Callable[..., Pairs] = Population.of(Surface.of(sample), fit).draw
-    else:
-        model = max(parts, key=lambda part: part.pvalue or 0).model
-        effect = (
-            min(max(result.fits[model.name].effect, 1e-6), 1e6) if model.is_ratio else result.fits[model.name].effect
-        )
-        draw = partial(_imitate, model, sample.pairs, effect, sample.kind.resolution(sample.pairs))
-    rivals = tuple(part.model for part in found if part.compatible and part.model is not model)
-    method = "auto" if found.method == "conditional" else found.method
-    return _Truth(
-        model, effect, "pairs like those analysed", draw, sample.shape, rivals, method, found.confidence_level
-    )
-
-
-def _imitate(
-    model: Model, pairs: Pairs, effect: float, resolution: float, *, n: int, rng: np.random.Generator
-) -> Pairs:
-    return observe(model.imitate(pairs, effect, n, rng), np.array(np.inf), resolution, pairs.rounding)
-
-
-def _excludes(truth: _Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator) -> bool:
+def _excludes(truth: Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator) -> bool:
     pairs = truth.draw(n=n, rng=rng)
     try:
         KINDS[rival.kind].validate(pairs, "free" if truth.shape == "free" else 1)
     except InputError:
         return False  # a study too thin to analyse, such as one with no events, excludes nothing
-    plan = make_plan(pairs, rival, method=method, shape=truth.shape, rng=rng)
-    return bool(rival.obstacle(pairs)) or not plan.route(rival).invert(alpha).intervals
+    plan = Plan.of(pairs, rival, {"method": method, "shape": truth.shape, "rng": rng, "n_jobs": 1})
+    return bool(rival.obstacle(pairs)) or not plan.test(rival).invert(alpha).intervals
 
 
 def _search(

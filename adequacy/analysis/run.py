@@ -1,144 +1,155 @@
-"""`analyse`: the confidence set, each model's estimate and the family's fit, in one call."""
+"""`analyse`: the confidence set, the distribution-free models and each one's estimate, in one call."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
 
-from adequacy.confidence_sets import ConfidenceSet, confidence_set
+from adequacy.analysis import effects
+from adequacy.analysis.findings import Findings, findings
+from adequacy.confidence_sets.methods import no_effect_pvalue
+from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, Plan, confidence_set
+from adequacy.errors import require_choice
 from adequacy.family.estimate import FamilyFit, fit_surface
-from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import Surface
+from adequacy.family.surface import Surface, mixture_obstacle
 from adequacy.likelihoods import Fit
-from adequacy.likelihoods.fitting import applicable, fit_sample
+from adequacy.likelihoods.fitting import applicable, can_fit, fit_sample
 from adequacy.models import Models
-from adequacy.models.draws import Seed
-from adequacy.models.shapes import Shape, free_shape_obstacle
-from adequacy.models.times import FamilyModel, Multiplicative
+from adequacy.models.sample import Sample
+from adequacy.models.shapes import free_shape_obstacle
+from adequacy.models.times import Multiplicative
 from adequacy.pairs import Pairs
 from adequacy.results import FrozenDict, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_COMPARE_PROFILES_UP_TO = 2000
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
-    """Everything that `analyse` found.
+    """Everything that `analyse` found. What no verdict rests on is computed on first use.
 
-    `partial` is the stratified Cox estimate, given on the likelihood route because it assumes less.
-    `shape_failed` says that the stated Weibull shape is what failed. `free_shape` then repeats the analysis
-    with a free one, if these times allow it.
+    `distribution_free` is None for binary outcomes, or if the models were named. `no_effect_pvalue` assumes no law.
     """
 
     confidence_set: ConfidenceSet
+    distribution_free: ConfidenceSet | None
     fits: Mapping[str, Fit]
-    family: FamilyFit | None
-    partial: Fit | None
-    shape_failed: bool = False
-    free_shape: "Analysis | None" = None
+    no_effect_pvalue: float
+
+    @property
+    def _sample(self) -> Sample:
+        return self.confidence_set.sample
 
     @property
     def pairs(self) -> Pairs:
-        return self.confidence_set.pairs
+        return self._sample.pairs
 
     @property
     def seed(self) -> int:
-        return self.confidence_set.sample.seed
+        return self._sample.seed
+
+    @property
+    def confidence_level(self) -> float:
+        return self.confidence_set.confidence_level
+
+    @property
+    def sets(self) -> tuple[ConfidenceSet, ...]:
+        return tuple(found for found in (self.confidence_set, self.distribution_free) if found is not None)
+
+    def __getitem__(self, model: str) -> ModelSet:
+        """A model's part of either set."""
+        parts = {part.name: part for found in self.sets for part in found}
+        return parts[require_choice(model, parts, "model")]
+
+    @cached_property
+    def findings(self) -> Findings:
+        return findings(self.sets, self.fits, self.no_effect_pvalue)
+
+    @property
+    def shape_failed(self) -> bool:
+        """Whether the times' Weibull shape, or the Weibull form itself, is what fails."""
+        return self._sample.kind.timed and self.findings.law_failed
+
+    @cached_property
+    def family(self) -> FamilyFit | None:
+        """The Box-Cox family's fit, unless its law fails. λ's interval takes in every compatible model."""
+        lams = {part: part.model.lam for part in self.confidence_set if part.best and part.model.lam is not None}
+        if not lams or self.findings.law_failed or mixture_obstacle(self._sample):
+            return None
+        family = fit_surface(Surface.of(self._sample), self.confidence_level)
+        reached = [*family.lam_interval, *(lam for part, lam in lams.items() if part.compatible)]
+        interval = min(reached), max(reached)
+        return replace(family, lam_interval=interval, widened=interval != family.lam_interval)
+
+    @property
+    def excluded_within_lam(self) -> tuple[str, ...]:
+        """The excluded models whose λ lies in the family's interval, if that says anything."""
+        if not (self.family and self.family.identified):
+            return ()
+        low, high = self.family.lam_interval
+        out = (part for part in self.confidence_set if part.best and not part.compatible)
+        return tuple(part.name for part in out if part.model.lam is not None and low <= part.model.lam <= high)
+
+    @cached_property
+    def partial(self) -> Fit | None:
+        """The stratified Cox estimate of ψ, for times whose checks are not conditional."""
+        sample, model = self._sample, Multiplicative()
+        exact = all(part.method.exact for part in self.confidence_set if part.method)
+        if not sample.kind.timed or exact or "partial" not in applicable(sample, model):
+            return None
+        return fit_sample(sample, model, "partial", self.confidence_level)
+
+    @cached_property
+    def free_shape(self) -> "Analysis | None":
+        """The same analysis with a free Weibull shape, if these are times that allow one and it is not yet free."""
+        sample = self._sample
+        if not sample.kind.timed or sample.free or free_shape_obstacle(sample.pairs):
+            return None
+        models = None if self.distribution_free is not None else [part.model for part in self.confidence_set]
+        return analyse(sample.pairs, confidence_level=self.confidence_level, models=models, shape="free", rng=self.seed)
+
+    @cached_property
+    def by_covariate(self) -> Mapping[str, tuple[effects.Group, ...]]:
+        """The effect at each level, or in each third, of each covariate, by the models that assume least."""
+        models = [part.model for part in self.sets[-1] if part.name in self.fits]
+        return effects.by_covariate(self._sample, models, self.confidence_level)
+
+    @cached_property
+    def agreement(self) -> Mapping[str, effects.Limits]:
+        """For paired measurements, the limits of agreement on the scale of each model with normal errors."""
+        applies = self._sample.kind.measured and not self.pairs.design
+        models = [part.model for part in self.confidence_set if applies and part.best and part.model.without_law]
+        return FrozenDict({m.name: effects.limits_of_agreement(self.pairs, m, self.confidence_level) for m in models})
 
     def likelihoods(self, model: str) -> dict[str, Fit]:
-        """This model's fit by each likelihood that applies, for comparison.
-
-        The profile likelihoods are left out where they repeat the marginal one, or would be slow.
-        """
-        found = self.confidence_set
-        chosen, sample = found[model].model, found.sample
-        skipped = ["partial"] * (not any(self.pairs.first_failures))
-        if isinstance(chosen, Multiplicative) or len(self.pairs) > _COMPARE_PROFILES_UP_TO:
-            skipped += ["profile", "modified-profile"]
-        names = [name for name in applicable(sample, chosen) if name not in skipped]
-        return {name: fit_sample(sample, chosen, name, found.confidence_level) for name in names}
+        """This model's fit by each estimator that applies and is quick, for comparison."""
+        chosen, sample = self[model].model, self._sample
+        names = [name for name, e in applicable(sample, chosen).items() if not (e.slow and e.slow(sample))]
+        return {name: fit_sample(sample, chosen, name, self.confidence_level) for name in names}
 
     def to_frame(self) -> Any:
         """A pandas data frame with one row per model."""
-        from adequacy.report.records import to_frame
-
-        return to_frame(self)
+        return self._report.records.to_frame(self)
 
     def plot(self, figure: "Figure | None" = None) -> "Figure":
         """The overview figure."""
-        from adequacy.report import plots
-
-        return plots.overview(self, figure=figure)
+        return self._report.plots.overview(self, figure=figure)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, command: str | None = None) -> str:
         """The self-contained report, also written to `path` if given. `command` is shown as the way to repeat it."""
-        from adequacy.report.html import to_page
-
-        return to_page(self, path, command)
+        return self._report.html.to_page(self, path, command)
 
 
 def analyse(
-    pairs: Pairs,
-    *,
-    confidence_level: float = 0.95,
-    method: str = "auto",
-    kind: str | None = None,
-    models: Models = None,
-    shape: Shape = 1,
-    rng: Seed = None,
-    n_resamples: int | None = None,
-    n_jobs: int | None = None,
+    pairs: Pairs, *, confidence_level: float = 0.95, models: Models = None, **options: Unpack[Options]
 ) -> Analysis:
     """Which models do these pairs support, and with what effects? Options are those of `confidence_set`."""
-    found = confidence_set(
-        pairs,
-        confidence_level=confidence_level,
-        method=method,
-        kind=kind,
-        models=models,
-        shape=shape,
-        rng=rng,
-        n_resamples=n_resamples,
-        n_jobs=n_jobs,
-    )
-    result = replace(_gather(found), shape_failed=_shape_suspected(found))
-    if not result.shape_failed or free_shape_obstacle(pairs):
-        return result
-    free = confidence_set(
-        pairs,
-        confidence_level=confidence_level,
-        models=[part.model for part in found],
-        shape="free",
-        rng=result.seed,
-    )
-    return replace(result, free_shape=_gather(free))
-
-
-def _gather(found: ConfidenceSet) -> Analysis:
-    sample, level = found.sample, found.confidence_level
-    models = [part.model for part in found if not part.obstacle]
-    fits = {model.name: fit_sample(sample, model, None, level) for model in models if applicable(sample, model)}
-    family = fit_surface(Surface.of(sample), level) if any(isinstance(model, FamilyModel) for model in models) else None
-    partial = None
-    if found.method == "likelihood" and any(sample.pairs.first_failures):
-        partial = fit_sample(sample, Multiplicative(), "partial", level)
-    return Analysis(found, FrozenDict(fits), family, partial)
-
-
-def _shape_suspected(found: ConfidenceSet) -> bool:
-    """Whether the stated shape of times is what fails."""
-    if found.sample.kind.name != "times" or found.sample.shape == "free":
-        return False
-    if found.models:
-        # Transport's noise can hide a wrong shape in a few pairs, so ask the likelihood about those kept.
-        kept = [part.model for part in found if part.compatible]
-        ratios = [
-            LikelihoodRatios(Surface.of(found.sample), model.lam) for model in kept if isinstance(model, FamilyModel)
-        ]
-        return len(ratios) == len(kept) and all(r.calibration.shape_pvalue(r.shape_root(r.best)) < 1e-4 for r in ratios)
-    watchers = ("ks",) if found.method == "ks" else ("spread", "shape")
-    parts = [part.best.components.get(name) for part in found if part.best for name in watchers]
-    return any(part.pvalue <= (1 - found.confidence_level) * part.share for part in parts if part)
+    found = confidence_set(pairs, confidence_level=confidence_level, models=models, **options)
+    sample, confidence_level, free = found.sample, found.confidence_level, None
+    if models is None and sample.kind.distribution_free:
+        free = Plan(sample, tuple(sample.kind.distribution_free)).confidence_set(confidence_level)
+    checked = [part.model for part in (*found, *(free or ())) if part.best and can_fit(sample, part.model)]
+    fits = {model.name: fit_sample(sample, model, None, confidence_level) for model in checked}
+    return Analysis(found, free, FrozenDict(fits), no_effect_pvalue(sample))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import special
 
 from adequacy.balance.moments import Classes, at_shape, moments_at
 from adequacy.balance.race import Race
@@ -49,9 +50,26 @@ class BalanceScores(Scores):
         se = math.exp(lam * working.centre) / math.sqrt(self.sample.pairs.members.events.sum())
         return self.model.effect(working.theta / self.per_unit), se / self.per_unit
 
+    def _theta(self, effect: float) -> float:
+        return min(max(self.model.theta(effect) * self.per_unit, -1e15), 1e15)
+
+    def _impossible(self, effect: float) -> float:
+        """A z-score against an effect so large that an arm's events, over its time at risk, break the rate's limit.
+
+        Far out, where few pairs have two events, the balance itself loses sight of that.
+        """
+        theta, (events, least, most) = self._theta(effect), self.moments.totals.tolist()
+        (floor, ceiling), higher = self.model.rate_limits(theta), int(theta < 0)
+        deviance = 0.0
+        if floor * least[higher] > events[higher]:
+            deviance = special.kl_div(events[higher], floor * least[higher])
+        elif ceiling * (most[1 - higher] + 1e-300) < events[1 - higher]:
+            deviance = special.kl_div(events[1 - higher], ceiling * most[1 - higher] + 1e-300)
+        # Two standard errors are held back, so that this spends under a thousandth of the effect's share of α.
+        return -self._signs[0] * math.copysign(max(math.sqrt(2 * deviance) - 2, 0), theta)
+
     def _weights(self, effect: float) -> tuple[Array, Array]:
-        theta = min(max(self.model.theta(effect) * self.per_unit, -1e15), 1e15)
-        counts = self.moments.counts[0]
+        theta, counts = self._theta(effect), self.moments.counts[0]
         weights, variances = balance_weights(
             self.working, self.model.lam, theta, self.model.relation(theta), self._sizes, counts
         )
@@ -73,6 +91,8 @@ class BalanceScores(Scores):
             )
             found = np.hstack([found, totals[:, 1:, 0] - centre * totals[:, :1, 0]])
             variance = np.r_[variance, np.maximum(np.maximum(*spreads), 1e-9)]
+        if (limit := self._impossible(effect) * math.sqrt(variance[0])) and abs(limit) > np.abs(found[:, 0]).min():
+            found[:, 0] = limit
         return Sums(found.min(axis=0), found.max(axis=0), variance)
 
     def joint(self, effect: float) -> float:
@@ -87,4 +107,5 @@ class BalanceScores(Scores):
         first, second = np.array(
             [Sums(totals.min(axis=0), totals.max(axis=0), variance).z, totals.mean(axis=0) / np.sqrt(variance)]
         ).T
-        return float((first**2 + (second - correlation * first) ** 2 / (1 - correlation**2)) @ [0.999, 0.001])
+        statistic = (first**2 + (second - correlation * first) ** 2 / (1 - correlation**2)) @ [0.999, 0.001]
+        return max(float(statistic), self._impossible(effect) ** 2)

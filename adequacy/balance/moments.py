@@ -47,13 +47,15 @@ class Moments:
 
     `sums` has shape (readings, weights, classes, products), weighted by 1 and each covariate. `squares` has shape
     (weights, classes, products, products) and `counts` (weights, classes), weighted by 1, each covariate and its
-    square. `log_unit` is the log of a typical time on the clocks.
+    square. `log_unit` is the log of a typical time on the clocks. `totals` has each arm's events, and the least and
+    most time at risk that rounding allows.
     """
 
     sums: Array
     squares: Array
     counts: Array
     log_unit: float
+    totals: Array
 
 
 def log_unit(sample: Sample, shape: float) -> float:
@@ -82,7 +84,9 @@ def moments_at(sample: Sample, shape: float) -> Moments:
             squares[0, i] += products @ products.T
             for j in range(1, len(weights)):
                 squares[j, i] += (products * weights[j]) @ products.T
-    return Moments(sums, squares, counts, unit)
+    clocks, members = classes.clocks, sample.pairs.members
+    each = [members.events & clocks.running, *(clocks.elapsed(shape, end) / math.exp(unit) for end in (0, 1))]
+    return Moments(sums, squares, counts, unit, np.array([members.total(x).sum(axis=1) for x in each]))
 
 
 def at_shape(sample: Sample, compute: Callable[..., T], shape: float, *arguments: Any) -> T:

@@ -16,7 +16,7 @@ def names(text: str) -> list[str]:
 
 
 _SHARED: dict[str, dict[str, Any]] = {
-    "--method": {"help": "auto (default), conditional, ks or likelihood"},
+    "--method": {"help": "auto (default), conditional, ks, balance or likelihood"},
     "--confidence-level": {"type": float, "metavar": "L", "help": "between 0 and 1 (default: 0.95)"},
     "--seed": {
         "type": int,
@@ -32,7 +32,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--n-jobs": {
         "type": int,
         "metavar": "N",
-        "help": "workers for simulations; -1 for all cores (default: 1)",
+        "help": "workers; -1 for all cores (default: 1, or all for hundreds of outcomes)",
     },
     "--json": {"action": "store_true", "help": "print JSON instead of the summary"},
     "--plots": {"metavar": "DIR", "help": "write each figure to this folder"},
@@ -57,10 +57,18 @@ def parser() -> ArgumentParser:
 
     analyse = command("analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",))
     add_input(analyse, many=True)
-    analyse.add_argument("--kind", help="times (default), measurements or counts")
+    analyse.add_argument("--kind", help="times (default), measurements, counts or binary")
     analyse.add_argument("--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)")
     analyse.add_argument("--shape", type=shape, help="the Weibull shape of times: a number (default: 1) or free")
-    analyse.add_argument("--n-resamples", type=int, metavar="N", help="calibrate the likelihood method by a bootstrap")
+    analyse.add_argument(
+        "--n-resamples", type=int, metavar="N", help="the likelihood method's bootstrap samples (default: 199)"
+    )
+    analyse.add_argument(
+        "--reference-time", type=float, metavar="T", help="with a free shape, the time that sets the effects' unit"
+    )
+    analyse.add_argument(
+        "--csv", action="store_true", help="with several outcomes, print a row for each outcome and model"
+    )
     analyse.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
     analyse.add_argument(
         "--plan", action="store_true", help="estimate the pairs needed to separate the compatible models"
@@ -103,5 +111,13 @@ def _add_scenario(sub: ArgumentParser) -> None:
     sub.add_argument("--level", type=float, help="the median pair effect (default: 1)")
     sub.add_argument("--shape", type=float, help="the Weibull shape of times (default: 1)")
     sub.add_argument("--censoring", type=float, help="the share of times censored (default: 0)")
+    sub.add_argument(
+        "--covariate", type=float, metavar="R", help="add a covariate with this correlation with the log pair effect"
+    )
+    sub.add_argument(
+        "--sets", type=int, nargs=2, metavar=("T", "C"), help="treated and control members in a set (default: 1 1)"
+    )
+    sub.add_argument("--exposure", type=float, nargs=2, metavar=("T", "C"), help="each arm's exposure, for counts")
+    sub.add_argument("--entry", type=float, metavar="T", help="sets come under observation at times up to this one")
     sub.add_argument("--resolution", type=float, help="round to this step")
     sub.add_argument("--rounding", help="nearest (default), down or up")

@@ -44,18 +44,24 @@ def _save_plots(args: Namespace, result: Any, source: str | None) -> None:
 
 
 def _analyse(args: Namespace) -> None:
+    names = ["kind", "models", "method", "shape", "reference_time", "confidence_level", "rng", "n_resamples", "n_jobs"]
+    options = _given(args, names)
+    if args.example in aq.datasets.EXAMPLES and not args.models:
+        options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
+    (_analyse_many if inputs.wants_many(args) else _analyse_one)(args, options)
+
+
+def _analyse_one(args: Namespace, options: dict[str, Any]) -> None:
     from adequacy.report.output import require_target
 
-    pairs = inputs.read_one(args)
-    source = "/dev/stdin" if args.file == "-" else pairs.origin.source
+    source = inputs.source(args)
+    if args.csv:
+        raise InputError("--csv is for several outcomes (--by, or --outcome repeated). For one, use --json.")
     if args.report is not None and require_target(args.report, source).suffix.lower() not in ("", ".html", ".htm"):
         raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
-    options = _given(args, ["kind", "models", "method", "shape", "confidence_level", "rng", "n_resamples", "n_jobs"])
-    if args.example and not args.models:
-        options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
-    result = aq.analyse(pairs, **options)
+    result = aq.analyse(inputs.read_one(args), **options)
     extras = {}
-    if args.plan and (result.confidence_set.models or (result.free_shape and result.free_shape.confidence_set.models)):
+    if args.plan and result.findings.leading:
         extras["plan"] = aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"]))
     elif args.plan:
         print("No model is compatible, so there is no truth to plan from.", file=sys.stderr)
@@ -67,7 +73,26 @@ def _analyse(args: Namespace) -> None:
         _save_plots(args, part, source)
 
 
+def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
+    if args.report is not None or args.plan:
+        raise InputError("--report and --plan take one outcome at a time. Give --outcome once, and leave out --by.")
+    if args.csv and args.json:
+        raise InputError("Choose one of --csv and --json.")
+    outcomes: Any = inputs.read(args)
+    many = aq.analyse_many(outcomes, **{"n_jobs": -1 if len(outcomes) > _WORTH_WORKERS else 1} | options)
+    if not many.results:
+        raise InputError(f"No outcome could be analysed. {many.labels[0]}: {many.errors[many.labels[0]]}")
+    if args.csv:
+        print(many.to_csv(), end="")
+    else:
+        _show(args, many)
+    _save_plots(args, many, inputs.source(args))
+
+
+# Starting workers takes about as long as this many small analyses.
+_WORTH_WORKERS = 200
 _SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution", "rounding", "rng"]
+_SCENARIO += ["covariate", "sets", "exposure", "entry"]
 
 
 def _simulate(args: Namespace) -> None:

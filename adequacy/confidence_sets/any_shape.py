@@ -61,5 +61,8 @@ class AnyShape(Test):
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
 
+    def fitted(self, best: Inversion) -> Check:
+        return self._test(best.shape).fitted(best)
+
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([self._best_shape(effect)[1] for effect in effects])

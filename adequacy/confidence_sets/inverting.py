@@ -32,6 +32,10 @@ class Test(ABC):
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         """The check at this effect; `best` gives the shape and rounding there, if the search found them."""
 
+    def fitted(self, best: Inversion) -> Check:
+        """The check at which to look for the cause of a failure."""
+        return self.check(best.effect, best)
+
     @abstractmethod
     def neg_log_p(self, effects: Array) -> Array:
         """The largest −log(p/share) among the components, at each effect."""

@@ -46,6 +46,10 @@ class ScoreTest(Test):
             self.scores.model.name, effect, self.method, False, FrozenDict(self.components(effect)), self.shape
         )
 
+    def fitted(self, best: Inversion) -> Check:
+        """A poor effect inflates the variances, and so can hide the cause, though not the failure."""
+        return self.check(self.scores.axis.effect(self.scores.root(1e-2)))
+
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([max(self.evaluate(effect).parts) for effect in effects])
 

@@ -8,14 +8,13 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from adequacy.checks import Check
-from adequacy.confidence_sets.inverting import Test
+from adequacy.confidence_sets.inverting import Inversion, Test
 from adequacy.confidence_sets.methods import METHODS, Method, choose
 from adequacy.errors import InputError, require_choice, require_integer, require_level
-from adequacy.models import Model, Models, choose_models, find_model
+from adequacy.models import Kind, Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
-from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
 from adequacy.results import Curve, FrozenDict, Interval, Result
 
@@ -38,7 +37,7 @@ class ModelSet(Result):
     shape_interval: Interval | None = None
     obstacle: str | None = None
     method: Method | None = None
-    _search: tuple[Test, Axis] | None = None
+    _search: tuple[Test, Inversion] | None = None
 
     @property
     def name(self) -> str:
@@ -58,11 +57,16 @@ class ModelSet(Result):
         return tuple(sorted(self.model.contrast_interval(interval) for interval in self.intervals))
 
     @cached_property
+    def fitted(self) -> Check | None:
+        """The check at the fitted effect, which shows best why a model fails."""
+        return self._search[0].fitted(self._search[1]) if self._search else None
+
+    @cached_property
     def curve(self) -> Curve | None:
         """The p-value against the effect, around the set."""
         if self._search is None or self.best is None:
             return None
-        test, axis = self._search
+        test, axis = self._search[0], self._search[1].axis
         ends = [end for interval in self.intervals for end in interval] or [self.best.effect]
         effects = np.r_[axis.span(min(ends), max(ends), 36), self.best.effect, ends]
         effects = np.unique(effects[np.isfinite(effects) & ((effects > 0) | (not self.model.is_ratio))])
@@ -149,21 +153,29 @@ class Plan:
     n_resamples: int | None = None
     n_jobs: int | None = None
 
-    @classmethod
-    def of(cls, pairs: Pairs, models: Models, options: Options) -> "Plan":
-        if unknown := sorted(set(options) - set(Options.__annotations__)):
-            require_choice(unknown[0], Options.__annotations__, "option")
+    @staticmethod
+    def require(models: Models, options: Options) -> tuple[Kind, tuple[Model, ...], str, int | None]:
+        """The kind, models, method and resamples, which can be judged without the data."""
+        for name in options:
+            require_choice(name, Options.__annotations__, "option")
         kind, chosen = choose_models(models, options.get("kind"))
-        method = require_choice(options.get("method", "auto"), ("auto", *METHODS), "method")
-        seed, reference = as_seed(options.get("rng")), options.get("reference_time")
-        sample = Sample.of(pairs, kind, options.get("shape", 1), seed, reference_time=reference)
-        n_resamples = options.get("n_resamples")
+        method, n_resamples = (
+            require_choice(options.get("method", "auto"), ("auto", *METHODS), "method"),
+            options.get("n_resamples"),
+        )
+        if method == "auto" and n_resamples is not None:
+            method = next(name for name, each in METHODS.items() if each.resamples)
         if method in METHODS and METHODS[method].resamples:
             n_resamples = require_integer(_RESAMPLES if n_resamples is None else n_resamples, "n_resamples", 19, 10**6)
         elif n_resamples is not None:
-            raise InputError(
-                f"n_resamples is for method='likelihood' (--method likelihood); {method!r} needs no resampling."
-            )
+            raise InputError(f"n_resamples calibrates the likelihood method; {method!r} needs no resampling.")
+        return kind, chosen, method, n_resamples
+
+    @classmethod
+    def of(cls, pairs: Pairs, models: Models, options: Options) -> "Plan":
+        kind, chosen, method, n_resamples = cls.require(models, options)
+        seed, reference = as_seed(options.get("rng")), options.get("reference_time")
+        sample = Sample.of(pairs, kind, options.get("shape", 1), seed, reference_time=reference)
         return cls(sample, chosen, method, n_resamples, options.get("n_jobs"))
 
     def choice(self, model: Model) -> Method | str:
@@ -182,7 +194,7 @@ class Plan:
         found = test.invert(1 - confidence_level)
         best = test.check(found.effect, found)
         return ModelSet(
-            model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found.axis)
+            model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found)
         )
 
     def confidence_set(self, confidence_level: float) -> ConfidenceSet:

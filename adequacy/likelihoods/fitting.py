@@ -24,6 +24,10 @@ def applicable(sample: Sample, model: Model) -> dict[str, Estimator]:
     return {name: e for name, e in _declared(model).items() if not (e.obstacle and e.obstacle(sample))}
 
 
+def can_fit(sample: Sample, model: Model) -> bool:
+    return bool(applicable(sample, model)) and not model.obstacle(sample.pairs)
+
+
 def fit(
     pairs: Pairs,
     model: str | Model,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -155,6 +156,10 @@ def _no_first_failure(sample: Sample) -> str | None:
     return None if sample.once(readings)[0].sets.size else "no event at which both arms are at risk"
 
 
+def _thousands(sample: Sample) -> bool:
+    return len(sample.pairs) > 2000
+
+
 def _rounded(sample: Sample) -> bool:
     return sample.coarse or recording.midpoints_mislead(sample.pairs)
 
@@ -163,10 +168,10 @@ ESTIMATORS = (
     Estimator("marginal", marginal, _censored, _rounded),
     Estimator("conditional", conditional, _censored_or_free, _rounded),
     Estimator("balance", balance.profile),
-    Estimator("mixture", mixture, _no_mixture),
+    Estimator("mixture", mixture, _no_mixture, slow=attrgetter("free")),
     Estimator("integrated", integrated, _not_pairs),
     Estimator("partial", partial(cox, wald=False, power=2), _no_first_failure),
     Estimator("cox", partial(cox, wald=True, power=1), _no_first_failure),
-    Estimator("modified-profile", partial(profile, modified=True), _too_many),
-    Estimator("profile", profile, _too_many),
+    Estimator("modified-profile", partial(profile, modified=True), _too_many, slow=_thousands),
+    Estimator("profile", profile, _too_many, slow=_thousands),
 )

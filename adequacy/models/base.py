@@ -56,12 +56,14 @@ class Estimator:
     """One way to estimate a model's effect: `profile(sample, model)`, where `sample.pairs` holds the data.
 
     `obstacle(sample)` says why it cannot apply, if so. Where `misled(sample)`, it applies but is no default.
+    Where `slow(sample)`, it is left out of comparisons that nobody asked for by name.
     """
 
     name: str
     profile: Callable[[Any, Any], Profile]
     obstacle: Callable[[Any], str | None] | None = None
     misled: Callable[[Any], bool] | None = None
+    slow: Callable[[Any], bool] | None = None
 
 
 class Model:
@@ -88,6 +90,8 @@ class Model:
     # The distribution-free model that says the same thing is constant.
     without_law: str | None = None
     distribution_free = False
+    # Its power in the Box-Cox family, if it is a member.
+    lam: float | None = None
     # Whether the effect concerns times beyond the end of follow-up.
     extrapolates = False
 

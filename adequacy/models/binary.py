@@ -1,6 +1,7 @@
 """Yes/no outcomes: a constant odds ratio, risk ratio or risk difference."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from adequacy.models.base import MeanModel, Model
 from adequacy.models.kinds import Whole
 from adequacy.models.shapes import Shape
 from adequacy.pairs import Pairs
+from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 
@@ -21,6 +23,14 @@ class _Binary(Model):
 
     def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
         return (rng.random((2, level.size)) < self.risks(level, effect)).astype(float)
+
+    def imitate(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Members:
+        """Each set's own odds are its share of positives, shrunk halfway to that of all the sets."""
+        members = pairs.members
+        share = (members.total(members.values).sum(axis=0) / members.sizes.sum(axis=0) + members.values.mean()) / 2
+        taken = members.take(sets)
+        risks = taken.each(self.risks((share / (1 - share))[sets], effect))
+        return replace(taken, values=(rng.random(risks.size) < risks).astype(float))
 
 
 class OddsRatio(_Binary):

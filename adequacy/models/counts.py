@@ -52,6 +52,9 @@ class _Counted(Model):
         sums = np.array([treated, control]) + least
         return float(sums[0] / sums[1]), math.sqrt(((variances + least**2 * 2) / sums**2).sum())
 
+    def obstacle(self, pairs: Pairs) -> str | None:
+        return None if pairs.members.values.any() else "every count is zero"
+
     def treated_at(self, control: Array, effect: float) -> Array:
         return control * effect if self.is_ratio else np.where(control + effect >= 0, control + effect, np.nan)
 

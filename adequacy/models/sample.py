@@ -62,8 +62,11 @@ class Sample:
             self._kept[compute, *arguments] = compute(self, *arguments)
         return self._kept[compute, *arguments]
 
+    def forget(self) -> None:
+        """Free the shared work, which is redone if it is needed again."""
+        self._kept.clear()
+
     def __getstate__(self) -> dict[str, Any]:
-        # Shared work is large and can be redone.
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"_kept": {}}
 
     @property

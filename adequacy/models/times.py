@@ -37,6 +37,10 @@ class FamilyModel(Model):
         """The balance's coefficients. Rows are the treated arm's (N, E), and columns the control arm's."""
         raise NotImplementedError
 
+    def rate_limits(self, theta: float) -> tuple[float, float]:
+        """Whatever the pair effect: the least that the higher rate can be, and the most that the lower can."""
+        return 2 * abs(theta) * (self.lam > 0), 1 / (2 * abs(theta)) if self.lam < 0 and theta else math.inf
+
     def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
         """Times and events, shape (2, pairs), changed so that both members have one rate."""
         raise NotImplementedError

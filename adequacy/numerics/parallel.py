@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -23,15 +24,26 @@ def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int, 
         return list(pool.map(task, blocks))
 
 
-def replicate(
-    task: Callable[[np.random.Generator], T], count: int, seed: Sequence[int], n_jobs: int | None, label: str
-) -> list[T]:
-    """`task` run `count` times, each with its own generator. Slow runs show a bar on standard error."""
+def spread(task: Callable[[Block], T], items: Sequence[Block], n_jobs: int | None, label: str) -> list[T]:
+    """`task` on each item, through joblib. Slow runs show a bar on standard error."""
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
     from tqdm import tqdm
 
     if n_jobs is not None and require_integer(n_jobs, "n_jobs", -1) == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for all cores.")
-    calls = (delayed(task)(np.random.default_rng([*seed, i])) for i in range(count))
-    with Parallel(n_jobs, return_as="generator") as parallel:
-        return list(tqdm(parallel(calls), desc=label, total=count, leave=False, delay=0.5))
+    # The multiprocessing back end gives its results only at the end, and so has no bar.
+    return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
+    with Parallel(n_jobs, return_as=return_as) as parallel:
+        return list(tqdm(parallel(map(delayed(task), items)), desc=label, total=len(items), leave=False, delay=0.5))
+
+
+def replicate(
+    task: Callable[[np.random.Generator], T], count: int, seed: Sequence[int], n_jobs: int | None, label: str
+) -> list[T]:
+    """`task` run `count` times, each with its own generator."""
+    return spread(partial(_seeded, task, seed), range(count), n_jobs, label)
+
+
+def _seeded(task: Callable[[np.random.Generator], T], seed: Sequence[int], index: int) -> T:
+    return task(np.random.default_rng([*seed, index]))

@@ -20,14 +20,14 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
 
 
-def digits_for(*intervals: Interval) -> int:
+def digits_for(*intervals: Interval, least: int = 3) -> int:
     """Enough significant digits to show the width of the narrowest interval."""
     ratios = [max(abs(low), abs(high)) / (high - low) for low, high in intervals if 0 < high - low < math.inf]
-    return min(max(3, math.ceil(math.log10(max(ratios, default=1)) + 1.3)), 12)
+    return min(max(least, math.ceil(math.log10(max(ratios, default=1)) + 1.3)), 12)
 
 
-def spans(*intervals: Interval) -> str:
-    digits = digits_for(*intervals)
+def spans(*intervals: Interval, least: int = 3) -> str:
+    digits = digits_for(*intervals, least=least)
     return " or ".join(f"{number(low, digits)} to {number(high, digits)}" for low, high in intervals)
 
 

@@ -1,18 +1,24 @@
 """Each result as a list of paragraphs and tables, which the text and HTML renderers share."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import singledispatch
 
 from adequacy.analysis import Analysis
+from adequacy.analysis.effects import Estimate
+from adequacy.analysis.findings import Findings, findings
+from adequacy.analysis.many import Analyses
 from adequacy.analysis.planning import Power, Rival
 from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
 from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
+from adequacy.models import BUILT_IN, KINDS
+from adequacy.models.sample import Sample
 from adequacy.pairs import Pairs
-from adequacy.report import findings, reading
-from adequacy.report.formats import digits_for, number, p_equals, percent, pvalue, spans
+from adequacy.report import reading, sentences
+from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, pvalue, spans
 
 
 @dataclass(frozen=True)
@@ -25,12 +31,18 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
+    """`headings` go above the rows at these positions."""
+
     title: str
     rows: list[dict[str, str]]
+    headings: Mapping[int, str] = field(default_factory=dict)
     style = "table"
 
 
 Block = Text | Table
+
+# Beyond this many outcomes, only the tallies are printed.
+_LISTED = 20
 
 
 def blocks(result: object) -> list[Block]:
@@ -48,103 +60,165 @@ def _pairs(pairs: Pairs) -> list[Block]:
 
 
 def _opening(found: ConfidenceSet) -> Text:
-    return Text([*reading.what_was_read(found.pairs), findings.resolution(found), *findings.outcomes(found)])
+    return Text([*reading.what_was_read(found.pairs), sentences.outcomes(found.sample)])
 
 
-def _set_row(part: ModelSet, free: bool) -> dict[str, str]:
-    model, best = part.model, part.best
-    row = {
+def _model_row(part: ModelSet, fit: Fit | None, reference_time: float | None) -> dict[str, str]:
+    """An excluded model's estimate is left out, since it could not be used."""
+    model, best, fit = part.model, part.best, fit if part.compatible else None
+    constant = sentences.contrast_name(model, best.shape if best else 1, reference_time)
+    return {
         "model": part.name,
-        "compatible": "yes" if part.compatible else "no" if best else "cannot apply",
-        "p-value": pvalue(best.pvalue) if best else "",
-        "KS p": pvalue(best.components["ks"].pvalue) if best else "",
-        "effect": "",
-        "treated against control": "",
+        "what is constant": constant * (constant != part.name.replace("-", " ")),
+        "fit p": pvalue(best.pvalue) if best else "",
+        "estimate": number(fit.contrast, digits_for(fit.contrast_interval)) if fit else "",
+        f"{percent(part.confidence_level)} interval": spans(fit.contrast_interval) if fit else "",
+        "compatible effects": _effects(part) if part.compatible else "none: excluded" if best else "cannot apply",
     }
-    if best and part.compatible:
-        contrast = findings.contrast_name(model, best.shape)
-        row["effect"] = f"{model.symbol} {spans(*part.intervals)}"
-        row["treated against control"] = f"{contrast} {spans(*part.contrast_intervals)} ({findings.direction(part)})"
-    return row | ({"shape": findings.shape_of(part) if best else ""} if free else {})
 
 
-def _set_table(found: ConfidenceSet) -> Table:
-    shape = found.sample.shape
-    shaped = "" if shape == 1 else ", free Weibull shape" if shape == "free" else f", Weibull shape {shape:g}"
-    title = f"Compatible effects ({found.method} method, {'exact' if found.exact else 'approximate'}{shaped})"
-    rows = [_set_row(part, shape == "free") for part in found]
-    if all(part.intervals == part.contrast_intervals for part in found):
-        rows = [{name: cell for name, cell in row.items() if name != "effect"} for row in rows]
-    return Table(title, rows)
+def _effects(part: ModelSet) -> str:
+    pieces = part.contrast_intervals
+    return spans((pieces[0][0], pieces[-1][1])) + ", in part" * (len(pieces) > 1)
 
 
-_NOT_PRECISION = (
-    "A set of compatible effects shrinks as its model nears rejection, so it is no measure of precision. "
-    "Compatible means that no departure was detected; a small one could be missed."
-)
+def _model_table(found: Findings, sample: Sample, fits: Mapping[str, Fit]) -> Table:
+    rows: list[dict[str, str]] = []
+    headings = {}
+    for free, heading in ((False, f"Assuming {sentences.law(sample)} outcomes"), (True, "Distribution-free")):
+        if parts := [part for part in found.parts.values() if part.model.distribution_free == free]:
+            methods = listing(dict.fromkeys(part.method.name for part in parts if part.method) or ["no"])
+            exact = all(part.best.exact for part in parts if part.best)
+            own = not sample.kind.law or any(part.name not in BUILT_IN for part in parts)
+            headings[len(rows)] = (
+                f"{'Models' if own else heading} ({methods} checks, {'exact' if exact else 'approximate'})"
+            )
+            rows += [_model_row(part, fits.get(part.name), sample.reference_time) for part in parts]
+    return Table("Treated against control", _filled(rows), headings)
+
+
+def _filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Without the columns that are empty throughout."""
+    return [{name: cell for name, cell in row.items() if any(other[name] for other in rows)} for row in rows]
+
+
+def _shapes(found: Findings) -> list[str]:
+    shapes = [f"{spans(part.shape_interval)} for {name}" for name, part in found.parts.items() if part.shape_interval]
+    return [f"Compatible Weibull shapes: {'; '.join(shapes)}."] * bool(shapes)
 
 
 @_blocks.register
-def _confidence_set(found: ConfidenceSet) -> list[Block]:
-    notes = [
-        *findings.why_several(found, None),
-        *findings.cautions(found),
-        *[_NOT_PRECISION] * bool(found.models),
-    ]
+def _confidence_set(chosen: ConfidenceSet) -> list[Block]:
+    found, sample = findings([chosen]), chosen.sample
     return [
-        _opening(found),
-        Text([findings.verdict(found)], "verdict"),
-        _set_table(found),
-        Text(findings.reasons(found) + notes, "notes"),
+        _opening(chosen),
+        Text(sentences.verdict(found, sample, chosen.confidence_level, {}, None), "verdict"),
+        _model_table(found, sample, {}),
+        Text(_shapes(found) + sentences.notes(found, sample), "notes"),
     ]
 
 
 @_blocks.register
 def _model_set(part: ModelSet) -> list[Block]:
     title = f"Compatible effects at {percent(part.confidence_level)} confidence"
-    return [Table(title, [_set_row(part, part.shape_interval is not None)])]
+    return [Table(title, _filled([_model_row(part, None, part.shape_interval and 1.0)]))]
 
 
-def _fit_row(fit: Fit, label: str, free: bool) -> dict[str, str]:
+def _fit_row(fit: Fit, label: str) -> dict[str, str]:
     estimate = number(fit.contrast, digits_for(fit.contrast_interval))
-    row = {
+    return {
         "model": label,
-        "estimate": f"{findings.contrast_name(fit.model, fit.shape)} {estimate}",
+        "estimate": f"{sentences.contrast_name(fit.model, fit.shape, fit.reference_time)} {estimate}",
         f"{percent(fit.confidence_level)} interval": spans(fit.contrast_interval),
         "likelihood": fit.likelihood + ", biased" * (not fit.consistent),
+        "shape": f"{number(fit.shape)} ({spans(fit.shape_interval)})" if fit.shape_interval else "",
     }
-    shape = f"{number(fit.shape)} ({spans(fit.shape_interval)})" if fit.shape_interval else ""
-    return row | ({"shape": shape} if free else {})
 
 
-def _body(result: Analysis) -> list[Block]:
-    found, free = result.confidence_set, result.confidence_set.sample.shape == "free"
-    rows = [_fit_row(fit, name + " (excluded)" * (name not in found), free) for name, fit in result.fits.items()]
-    notes = findings.cautions(found)
-    if result.partial:
-        rows.append(_fit_row(result.partial, "stratified Cox", free))
-        notes.append(f"Partial likelihood: {result.partial.note}")
-    reasons = [
-        *findings.reasons(found),
-        *findings.why_several(found, result.family),
-        *findings.next_steps(result),
+def _groups(result: Analysis) -> Table:
+    def cell(estimate: Estimate | None) -> str:
+        if estimate is None:
+            return "-"
+        digits = digits_for(estimate.interval, least=2)
+        return f"{number(estimate.contrast, digits)} ({spans(estimate.interval, least=2)})"
+
+    models, noun = (
+        [part.model for part in result.sets[-1] if part.name in result.fits],
+        "sets" if result.pairs.design & {"sets"} else "pairs",
+    )
+    rows = [
+        {"group": f"{name} {group.label}", noun: f"{group.n:,}"}
+        | {m.name: cell(group.estimates.get(m.name)) for m in models}
+        for name, groups in result.by_covariate.items()
+        for group in groups
     ]
+    return Table(
+        f"The effect within each group, with its {percent(result.confidence_level)} interval", rows if models else []
+    )
+
+
+def _agreement(result: Analysis) -> list[str]:
     return [
-        Text([findings.verdict(found)], "verdict"),
-        _set_table(found),
-        Text(reasons, "notes"),
-        Table("Estimates, treated against control (each assumes its model)", rows),
-        Text([findings.scale(result.family)] if result.family and not result.shape_failed else []),
-        Text(notes + [_NOT_PRECISION] * bool(found.models), "notes"),
+        f"95% limits of agreement for the {result[name].model.contrast_name}: {number(limits.lower)} "
+        f"({spans(limits.lower_interval)}) and {number(limits.upper)} ({spans(limits.upper_interval)})."
+        for name, limits in result.agreement.items()
+        if result[name].compatible
     ]
+
+
+def verdict(result: Analysis) -> list[str]:
+    sample = result.confidence_set.sample
+    return sentences.verdict(result.findings, sample, result.confidence_level, result.fits, result.no_effect_pvalue)
+
+
+def notes(result: Analysis) -> list[str]:
+    found, family, within = result.findings, result.family, result.excluded_within_lam
+    scale = (
+        [sentences.scale(family) + f" {sentences.scale_differs(within)}" if within else sentences.scale(family)]
+        if family
+        else []
+    )
+    own = sentences.notes(found, result.confidence_set.sample)
+    return [*own, *_shapes(found), *_agreement(result), *scale, *[sentences.NOT_PRECISION] * bool(found.leading)]
 
 
 @_blocks.register
 def _analysis(result: Analysis) -> list[Block]:
-    parts = [_opening(result.confidence_set), *_body(result)]
-    if result.free_shape:
-        parts += [Text(["Second analysis, with a free Weibull shape"], "heading"), *_body(result.free_shape)]
-    return parts
+    return [
+        _opening(result.confidence_set),
+        Text(verdict(result), "verdict"),
+        _model_table(result.findings, result.confidence_set.sample, result.fits),
+        _groups(result),
+        Text(notes(result), "notes"),
+    ]
+
+
+@_blocks.register
+def _analyses(many: Analyses) -> list[Block]:
+    rows = [
+        {
+            "model": tally.model,
+            "checked": f"{tally.checked:,}",
+            "compatible": f"{tally.compatible:,}",
+            "excluded": f"{tally.excluded:,}",
+            "chance alone could exclude": f"up to {tally.chance_limit:,}",
+        }
+        for tally in many.tallies
+    ]
+    each = [
+        {"outcome": label, "pairs": f"{len(result.pairs):,}", "no effect p": pvalue(result.no_effect_pvalue)}
+        | {"compatible": ", ".join(name for found in result.sets for name in found.models) or "none"}
+        for label, result in (many.results.items() if len(many) <= _LISTED else ())
+    ]
+    errors = [f"{label}: {message}" for label, message in list(many.errors.items())[:_LISTED]]
+    rest = [f"{len(many.errors) - _LISTED:,} more could not be analysed."] * (len(many.errors) > _LISTED)
+    return [
+        Text([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be."]),
+        Text(sentences.most_often(many), "verdict"),
+        Table("Outcomes by model", rows),
+        Table("Each outcome (p-values are not adjusted for their number)", each),
+        Text([*errors, *rest, "--csv, --json and to_frame() give one row for each outcome and model."], "notes"),
+    ]
 
 
 @_blocks.register
@@ -171,17 +245,19 @@ def _fit(fit: Fit) -> list[Block]:
     effect = f"{fit.model.symbol} = {number(fit.effect, 4)}, se {number(fit.se)}"
     effect += f" (sandwich {number(fit.sandwich_se)})" if fit.sandwich_se else ""
     others = "".join(f" {name} = {number(value)}." for name, value in fit.nuisance.items())
-    lines = [f"{effect}, interval {spans(fit.interval)}. Log-likelihood {fit.loglik:.3f}.{others}", fit.note]
-    lines += reading.ignored_status(fit.pairs) * (fit.model.kind == "times")
+    loglik = "" if fit.loglik is None else f" Log-likelihood {fit.loglik:.3f}."
+    lines = [f"{effect}, interval {spans(fit.interval)}.{loglik}{others}", fit.note]
+    lines += [f"Times are relative to a reference time of {fit.reference_time:g}."] if fit.reference_time else []
+    lines += reading.ignored_status(fit.pairs) * KINDS[fit.model.kind].timed
     title = f"Estimate from {fit.nobs:,} pairs, treated against control"
-    return [Table(title, [_fit_row(fit, fit.model.name, fit.shape_interval is not None)]), Text(lines)]
+    return [Table(title, _filled([_fit_row(fit, fit.model.name)])), Text(lines)]
 
 
 @_blocks.register
 def _family(family: FamilyFit) -> list[Block]:
     lines = [
         f"Box-Cox family, {family.likelihood} likelihood. Log-likelihood {family.loglik:.3f}.",
-        findings.scale(family),
+        sentences.scale(family),
     ]
     if family.identified:
         lines.append(

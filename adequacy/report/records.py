@@ -1,8 +1,10 @@
 """Results as strict JSON values and as data frames."""
 
+import csv
+import io
 import math
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
 from functools import singledispatch
 from typing import Any
 
@@ -10,22 +12,23 @@ import numpy as np
 
 from adequacy import __version__
 from adequacy.analysis import Analysis
+from adequacy.analysis.findings import Findings, findings
+from adequacy.analysis.many import Analyses
 from adequacy.analysis.planning import Point, Power, Rival
 from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
-from adequacy.family.surface import Surface
 from adequacy.likelihoods import Fit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.pairs import Pairs
-from adequacy.report import findings, reading
-from adequacy.results import Result
+from adequacy.report import layout, reading, sentences
+from adequacy.report.formats import printable
 
 Record = dict[str, Any]
 
 
 def to_dict(value: Any) -> Any:
-    if isinstance(value, Result | Rival | Point):
+    if is_dataclass(value):
         value = _record(value)
     if isinstance(value, Mapping):
         return {key: to_dict(item) for key, item in value.items()}
@@ -41,8 +44,8 @@ def _fields(result: object, names: str) -> Record:
 
 
 @singledispatch
-def _record(result: object) -> Record:
-    raise TypeError(f"No record for {type(result).__name__}")
+def _record(result: Any) -> Record:
+    return {field.name: getattr(result, field.name) for field in fields(result)}
 
 
 @_record.register
@@ -52,8 +55,7 @@ def _pairs(pairs: Pairs) -> Record:
 
 @_record.register
 def _check(check: Check) -> Record:
-    components = {name: asdict(part) for name, part in check.components.items()}
-    return _fields(check, "model effect shape method exact pvalue deciding") | {"components": components}
+    return _fields(check, "model effect shape method exact pvalue deciding components")
 
 
 @_record.register
@@ -63,35 +65,56 @@ def _model_set(part: ModelSet) -> Record:
 
 
 @_record.register
-def _confidence_set(found: ConfidenceSet) -> Record:
-    return _fields(found, "confidence_level method exact n_resamples") | {
-        "kind": found.sample.kind.name,
-        "shape": found.sample.shape,
-        "roundings": findings.roundings_used(found),
-        "follow_up_classes": Surface.of(found.sample).classes if found.method == "likelihood" else None,
-        "verdict": findings.verdict(found),
-        "models": list(found),
+def _confidence_set(chosen: ConfidenceSet) -> Record:
+    sample = chosen.sample
+    verdict = sentences.verdict(findings([chosen]), sample, chosen.confidence_level, {}, None)
+    return _fields(chosen, "confidence_level method exact n_resamples reference_time") | {
+        "kind": sample.kind.name,
+        "shape": sample.shape,
+        "roundings": sample.roundings if sample.rounded else (),
+        "verdict": " ".join(verdict),
+        "models": list(chosen),
     }
+
+
+@_record.register
+def _findings(found: Findings) -> Record:
+    return _fields(found, "leading law_failed no_effect exclusions notes")
 
 
 @_record.register
 def _fit(fit: Fit) -> Record:
     names = "likelihood effect se sandwich_se interval contrast contrast_interval confidence_level loglik"
-    return {"model": fit.model.name} | _fields(fit, names + " shape shape_interval nuisance consistent note")
+    return {"model": fit.model.name} | _fields(
+        fit, names + " shape shape_interval reference_time nuisance consistent note"
+    )
 
 
 @_record.register
 def _family(family: FamilyFit) -> Record:
-    record = _fields(family, "likelihood identified lam theta lam_interval confidence_level shape loglik converged gap")
+    record = _fields(
+        family, "likelihood identified lam theta lam_interval widened confidence_level shape loglik converged gap"
+    )
     return record if family.identified else record | {"lam": None, "theta": None}
 
 
 @_record.register
 def _analysis(result: Analysis) -> Record:
-    found = result.confidence_set
-    notes = findings.reasons(found) + findings.why_several(found, result.family) + findings.next_steps(result)
-    record = _fields(result, "seed pairs confidence_set fits partial family shape_failed free_shape")
-    return {"version": __version__} | record | {"notes": findings.outcomes(found) + notes + findings.cautions(found)}
+    record = _fields(result, "seed pairs confidence_set distribution_free no_effect_pvalue fits by_covariate agreement")
+    record |= _fields(result, "partial family shape_failed findings")
+    # A second analysis is never run unasked.
+    words = {"free_shape": None, "verdict": " ".join(layout.verdict(result)), "notes": layout.notes(result)}
+    return {"version": __version__} | record | words
+
+
+@_record.register
+def _analyses(many: Analyses) -> Record:
+    verdict = " ".join(sentences.most_often(many))
+    return (
+        {"version": __version__, "verdict": verdict}
+        | _fields(many, "confidence_level tallies errors")
+        | {"rows": _rows(many)}
+    )
 
 
 @_record.register
@@ -116,16 +139,57 @@ def _point(point: Point) -> Record:
     return _fields(point, "n power se simulations")
 
 
-def to_frame(result: Analysis | ConfidenceSet) -> Any:
-    import pandas as pd
-
-    found, fits = (result.confidence_set, result.fits) if isinstance(result, Analysis) else (result, {})
-    rows = []
-    for part in found:
+def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
+    sets, fits = (result.sets, result.fits) if isinstance(result, Analysis) else ([result], {})
+    for part in (part for found in sets for part in found):
         row = {"model": part.name} | _fields(part, "compatible pvalue intervals contrast_intervals")
         row["contrast_name"] = part.model.contrast_name
         if fit := fits.get(part.name):
             row |= _fields(fit, "likelihood effect se contrast")
             row["contrast_low"], row["contrast_high"] = fit.contrast_interval
-        rows.append(row)
-    return pd.DataFrame(rows).set_index("model")
+        yield row
+
+
+_COLUMNS = "outcome model contrast_name compatible pvalue contrast contrast_low contrast_high compatible_low"
+_COLUMNS += " compatible_high no_effect_pvalue pairs dropped error"
+
+
+def _rows(many: Analyses) -> list[Record]:
+    rows, empty = [], dict.fromkeys(_COLUMNS.split())
+    for label in many.labels:
+        if label in many.errors:
+            rows.append(empty | {"outcome": label, "error": many.errors[label]})
+            continue
+        result = many[label]
+        shared = {"outcome": label, "no_effect_pvalue": result.no_effect_pvalue, "pairs": len(result.pairs)}
+        shared["dropped"] = len(result.pairs.dropped)
+        for row in _model_rows(result):
+            if pieces := row["contrast_intervals"]:
+                row["compatible_low"], row["compatible_high"] = pieces[0][0], pieces[-1][1]
+            if obstacle := result[row["model"]].obstacle:
+                row |= {"error": obstacle, "compatible": None}
+            rows.append(empty | shared | {name: value for name, value in row.items() if name in empty})
+    return rows
+
+
+def to_frame(result: Analysis | ConfidenceSet | Analyses) -> Any:
+    import pandas as pd
+
+    if isinstance(result, Analyses):
+        return pd.DataFrame(_rows(result))
+    return pd.DataFrame(_model_rows(result)).set_index("model")
+
+
+def to_csv(many: Analyses) -> str:
+    stream = io.StringIO()
+    writer = csv.DictWriter(stream, _COLUMNS.split(), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: _as_text(value) for name, value in row.items()} for row in _rows(many))
+    return stream.getvalue()
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
