@@ -124,7 +124,7 @@ def _on_data(sample: Sample) -> Iterator[Note]:
     if kind.counted and "exposure" not in pairs.design:
         yield Note("equal exposure", values={"columns": pairs.origin.unused_exposure})
     if cells and cells.cause == "visits":
-        yield Note("visits", values={"first": cells.marks[1:4].tolist()})
+        yield Note("visits", values={"first": cells.start(np.arange(2, 5), "up").tolist()})
     elif cells and cells.cause == "mixed":
         yield Note("mixed precision", values={"step": cells.step})
     elif cells and pairs.heap and pairs.heap.step == cells.step and (odd := int(off_grid(pairs).sum())):

@@ -57,11 +57,12 @@ def cells_of(pairs: Pairs) -> Cells | None:
     times, step, heap = pairs.members.values, pairs.resolution, pairs.heap
     if pairs.stated_resolution == 0:
         return None
+    # Times without ties were not taken from a calendar. A heap lies on its grid exactly, with no jitter.
+    if (step or heap) and (visits := find_visits(times[pairs.members.events], step, jittered=not heap)) is not None:
+        return Cells(visits, float(visits[-1] - visits[-2]), "visits")
     if heap and (heap.step == step or _mixed(pairs)):
         origin = heap.origin - heap.step * math.floor(heap.origin / heap.step + 0.25)
         return Cells(np.array([origin]), heap.step, "step" if heap.step == step else "mixed")
-    if (visits := find_visits(times[pairs.members.events], step)) is not None:
-        return Cells(visits, float(visits[-1] - visits[-2]), "visits")
     return Cells(np.zeros(1), step) if step > 1e-12 * times.max() else None
 
 
