@@ -241,3 +241,8 @@ def test_the_command_reads_one_or_many(many):
     assert read(*long, "--sets").accounting.compositions == {"2:2": 3}
     assert list(read("--example", "flchain", "--covariate", "sex").covariates) == ["sex"]
     assert not read("--example", "flchain", "--covariate", "none").covariates
+
+
+def test_a_default_is_never_taken_for_a_numbered_column():
+    pairs = aq.Pairs.from_wide(pd.DataFrame(np.c_[T, C, C]), treated=0, control=1, treated_exposure=2)
+    assert_array_equal(pairs.members.exposure, C + [1] * 6)

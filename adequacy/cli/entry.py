@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from types import FrameType
 
@@ -43,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("out of memory. Analyse a random sample, or use fewer workers or a larger machine.", 1)
     except OSError as error:
         return _system_failure(error)
+    except BrokenExecutor:
+        return _fail("a worker was killed, perhaps for lack of memory. Try a smaller --n-jobs.", 1)
     return 0
 
 

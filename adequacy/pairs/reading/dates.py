@@ -1,7 +1,8 @@
 """Cells as durations and dates, in seconds."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 import numpy as np
@@ -18,9 +19,9 @@ _DURATION = re.compile(
     r"(?:(?P<minutes>\d+):(?P<seconds>[0-5]?\d(?:[.,]\d+)?))?"
 ).fullmatch
 _TWO_PARTS = re.compile(r"\d+:[0-5]\d").fullmatch
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
-    r"(\d{1,4}([-/.]) ?\d\d?\2 ?(\d\d?|\d{4})|\d\d?[-. ]*[a-z]{3,9}[-,. ]*\d{2,4}"
-    r"|[a-z]{3,9}\.? \d\d?,? \d{4})([t :].*)?",
+    rf"(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}|\d\d?[-. ]*{_MONTH}[-,. ]*\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([t :].*)?",
     re.IGNORECASE,
 ).fullmatch
 _DAYS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y"]
@@ -80,13 +81,15 @@ def read_dates(column: Column, form: str | None) -> Array:
         return (column.cells - np.datetime64(0, "s")) / _SECOND
     first, codes = distinct(column.cells)
     known = ~blank(column.cells[first])
-    written = np.array([isinstance(cell, str) for cell in column.cells[first]])
+    written = np.array([not isinstance(cell, date | np.datetime64) for cell in column.cells[first]], bool)
     moments = np.full(first.size, None)
     for part, stated in ((known & written, form), (known & ~written, None)):
         if part.any():
             moments[part] = _moments(column.take(first[part]), stated)
     zoned = np.array([moment.tzinfo is not None for moment in moments[known]])
-    column.take(first[known]).forbid(zoned != zoned[0], "differs from others in having a time zone. Give all, or none.")
+    column.take(first[known]).forbid(
+        zoned != zoned[:1], "differs from others in having a time zone. Give all, or none."
+    )
     values = np.full(first.size, np.nan)
     values[known] = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments[known]]
     return values[codes]
@@ -94,11 +97,10 @@ def read_dates(column: Column, form: str | None) -> Array:
 
 def _moments(column: Column, form: str | None) -> list[datetime]:
     texts = as_texts(column.cells)
-    if form is not None:
-        readings = [_leading(texts, lambda text: datetime.strptime(text, form))]
-    elif len((readings := [_leading(texts, _iso)])[0]) < len(texts):
+    readings = [_leading(texts, form)]
+    if form is None and len(readings[0]) < len(texts):
         words = [" ".join(re.findall(r"\d+|[^\W\d]+", text)) for text in texts]
-        readings += [_leading(words, lambda text, form=form: datetime.strptime(text, form)) for form in _FORMS]  # type: ignore[misc]
+        readings += [_leading(words, known) for known in _FORMS]
     best = max(readings, key=len)
     if len(best) < len(texts):
         raise column.refuse(
@@ -117,18 +119,12 @@ def _moments(column: Column, form: str | None) -> list[datetime]:
     return best
 
 
-def _iso(text: str) -> datetime:
-    if "-" not in text:  # a bare number is a date only if the user says so
-        raise ValueError(text)
-    return datetime.fromisoformat(text)
-
-
-def _leading(texts: Sequence[str], parse: Callable[[str], datetime]) -> list[datetime]:
-    """The dates before the first text that does not fit."""
+def _leading(texts: Sequence[str], form: str | None) -> list[datetime]:
+    """The dates before the first text that does not fit this form, or else ISO's."""
     moments = []
-    for text in texts:
-        try:
-            moments.append(parse(text))
-        except (ValueError, re.error):
-            break
+    with suppress(ValueError, re.error):
+        for text in texts:
+            if form is None and "-" not in text:  # a bare number is a date only if the user says so
+                break
+            moments.append(datetime.fromisoformat(text) if form is None else datetime.strptime(text, form))
     return moments

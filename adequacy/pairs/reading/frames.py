@@ -1,7 +1,6 @@
 """Tables from data frames, mappings and sequences."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -70,7 +69,7 @@ def _indexed(values: Any) -> bool:
 def _eager(frame: Any) -> Any:
     if isinstance(frame, Mapping) or (_indexed(frame) and hasattr(frame, "columns")):
         return frame
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     frame = nw.from_native(frame, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
@@ -81,16 +80,10 @@ def _eager(frame: Any) -> Any:
 
 
 def _ends(values: Any, shown: Array, size: int) -> Array | None:
-    if (
-        not hasattr(values, "__len__")
-        or isinstance(values, str)
-        or getattr(values, "ndim", 1) != 1
-        or len(values) != size
-    ):
-        return None
     if hasattr(values, "to_native"):
         return np.fromiter(values[shown].to_list(), object)
-    return np.fromiter(values.iloc[shown] if _indexed(values) else np.asarray(values, object)[shown], object)
+    cells = values if _indexed(values) else np.asarray(values, None if hasattr(values, "dtype") else object)
+    return np.fromiter(cells.take(shown), object) if cells.shape == (size,) else None
 
 
 def _glimpse(index: Array, others: Sequence[tuple[str, Array]]) -> list[Column]:
@@ -135,7 +128,7 @@ def _cells(values: Any, name: str) -> tuple[Array, tuple[str, ...]]:
 
 
 def _unwrapped(values: Any, levels: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     series = nw.from_native(values, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
@@ -145,13 +138,3 @@ def _unwrapped(values: Any, levels: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
     if series.dtype == nw.Categorical:  # polars declares no order for these
         return np.array(series.to_list(), object), sorted(series.drop_nulls().unique().to_list())
     return series.to_numpy(), ()
-
-
-def numbered(table: Table) -> Table:
-    """With rows counted from 1, as statistical packages show them."""
-
-    def renumber(column: Column) -> Column:
-        return replace(column, rows=column.rows + 1, noun="row")
-
-    columns = {key: renumber(column) for key, column in table.columns.items()}
-    return replace(table, columns=columns, glimpse=list(map(renumber, table.glimpse)))

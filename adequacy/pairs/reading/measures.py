@@ -1,7 +1,8 @@
 """What was measured on each member: its outcome, event, exposure and entry time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -28,50 +29,66 @@ class Measures:
 
 
 def measure(table: Table, request: Request) -> Measures:
+    """Each role has a part for each arm, or one for both. A part is a column or a constant."""
     parts = {role: [table.columns.get(key, key) for key in keys] for role, keys in request.roles.items()}
-    like = parts["outcome"][0]
-    columns = {
-        role: stack([part if isinstance(part, Column) else _constant(part, role, like) for part in parts[role]])
-        for role in parts
-        if role != "event"
-    }
-    times = _times(columns, request, table.delimiter)
+    like, column = parts["outcome"][0], stack(parts["outcome"])
+    times = _times(parts, request, table.delimiter)
     events, coding = read_events(parts["event"], like.cells.size, request) if "event" in parts else (None, {})
-    outcome, events, coding = _censoring(times, events, coding, columns["outcome"])
+    outcome, events, coding = _censoring(times, events, coding, column)
     exposure = entry = None
     if "exposure" in parts:
-        exposure = _exposure(parts["exposure"], columns["exposure"], request, table.delimiter)
+        exposure = np.concatenate([_exposure(part, like, request, table.delimiter) for part in parts["exposure"]])
     if "entry" in parts:
-        entry = times["entry"].values
-        columns["entry"].forbid(
-            (entry < 0) | np.isinf(entry) | (entry > outcome.values),
-            "is no entry time: it must be from 0 to the member's own time, and measured from the same origin.",
-        )
+        entry = _entry(parts["entry"], times["entry"].values, outcome.values, like)
     return Measures(outcome, events, coding, exposure, entry)
 
 
-def _constant(value: object, role: str, like: Column) -> Column:
+def _constant(value: object, role: str) -> float:
     number = as_float(as_text(value))
     if number is None or not (SMALLEST if role == "exposure" else 0) <= number <= LARGEST:
         allowed = "a positive finite number" if role == "exposure" else "a finite number of at least 0"
         raise InputError(f"An {role} must be a column or {allowed}, not {value!r}.")
-    return Column(role, np.full(like.cells.size, number), like.rows, like.noun)
+    return number
 
 
-def _times(columns: Mapping[str, Column], request: Request, delimiter: str) -> dict[str, Quantity]:
-    """The outcome, follow-up and entry, in one unit and from one origin."""
-    timed = {role: columns[role] for role in ("outcome", "follow_up", "entry") if role in columns}
-    if "start" in columns:
-        return dict(zip(timed, read_since(columns["start"], list(timed.values()), request, delimiter), strict=True))
-    outcome = read_quantity(timed.pop("outcome"), request, delimiter)
-    # Entry times lie below outcomes that have been screened, and are often one constant.
-    trusting = replace(request, missing=replace(request.missing, complete=True)) if timed else request
-    return {"outcome": outcome} | {
-        role: same_unit(
-            read_quantity(column, trusting if role == "entry" else request, delimiter), outcome.unit, column
+def _filled(parts: Sequence[object], fill: Callable[[object], float], like: Column) -> Column:
+    """The parts of the entry times as one column, with `fill` of each constant in every cell."""
+    return stack(
+        [
+            part
+            if isinstance(part, Column)
+            else Column("entry", np.full(like.rows.size, fill(part)), like.rows, like.noun)
+            for part in parts
+        ]
+    )
+
+
+def _times(parts: Mapping[str, Sequence[Any]], request: Request, delimiter: str) -> dict[str, Quantity]:
+    """The outcome, follow-up and entry, in one unit and from one origin. A constant is left missing."""
+    like = parts["outcome"][0]
+    roles = [role for role in ("outcome", "follow_up", "entry") if role in parts]
+    timed = {role: _filled(parts[role], lambda _: np.nan, like) for role in roles}
+    if "start" in parts:
+        return dict(
+            zip(roles, read_since(stack(parts["start"]), list(timed.values()), request, delimiter), strict=True)
         )
-        for role, column in timed.items()
-    }
+    found = {role: read_quantity(column, request, delimiter) for role, column in timed.items()}
+    return {role: same_unit(found[role], found["outcome"].unit, timed[role]) for role in roles}
+
+
+def _entry(parts: Sequence[object], read: Array, times: Array, like: Column) -> Array:
+    by_part = zip(parts, np.split(read, len(parts)), strict=True)
+    entry = np.concatenate(
+        [
+            cells if isinstance(part, Column) else np.full(cells.size, _constant(part, "entry"))
+            for part, cells in by_part
+        ]
+    )
+    _filled(parts, lambda part: _constant(part, "entry"), like).forbid(
+        (entry < 0) | np.isinf(entry) | (entry > times),
+        "is no entry time: it must be from 0 to the member's own time, and measured from the same origin.",
+    )
+    return entry
 
 
 def _censoring(
@@ -107,13 +124,11 @@ def _require_censored_times(lacking: Array, events: Array, column: Column) -> No
         )
 
 
-def _exposure(parts: Sequence[object], column: Column, request: Request, delimiter: str) -> Array:
-    # Each arm by itself, since their exposures may differ a hundredfold. A constant is no code for a missing value.
-    by_arm = zip(parts, column.cells.reshape(len(parts), -1), strict=True)
-    values = np.concatenate(
-        [read_amounts(part, request, delimiter) if isinstance(part, Column) else cells for part, cells in by_arm]
-    ).astype(float)
-    column.forbid(
+def _exposure(part: object, like: Column, request: Request, delimiter: str) -> Array:
+    if not isinstance(part, Column):
+        return np.full(like.rows.size, _constant(part, "exposure"))
+    values = read_amounts(part, request, delimiter)
+    part.forbid(
         (values < SMALLEST) | (values > LARGEST),
         "is no exposure: it must be positive and finite. Correct it, or empty the cell to leave the member out.",
     )

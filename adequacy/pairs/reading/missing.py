@@ -57,7 +57,7 @@ class Missing:
                 found,
                 f"is unlike the other values, and looks like a code for a missing one ({found.sum():,} of "
                 f"{values.size:,} cells). If it is, say so with missing=[{', '.join(listed)}] "
-                f"({' '.join(f'--missing={code}' for code in listed)}). If it is a true value, "
+                f"({' '.join(f'--missing {code}' for code in listed)}). If it is a true value, "
                 + ("add 'none' to missing=" if self.labels else "give missing=[]")
                 + " (--missing none).",
             )

@@ -8,11 +8,22 @@ from typing import Any
 import numpy as np
 
 from adequacy.errors import InputError, require_choice
-from adequacy.pairs.reading.labels import EVENT_CODES, as_label
+from adequacy.pairs.reading.labels import EVENT_CODES, as_label, header_key
 from adequacy.pairs.reading.missing import Missing, as_float
 
+
+@dataclass(frozen=True)
+class _Default:
+    """A constant that cannot be taken for the name of a column, as 0 and 1 can."""
+
+    value: int
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
 # What an arm gets when only the other arm's is given. These roles alone may be constants.
-_DEFAULTS = {"event": None, "exposure": 1, "entry": 0}
+_DEFAULTS = {"event": None, "exposure": _Default(1), "entry": _Default(0)}
 _ROLES = (*_DEFAULTS, "start", "follow_up")
 _NO_ARM = (
     " The members of a pair must differ in some treatment or exposure, and arm is the column that says which is which."
@@ -62,7 +73,7 @@ class Request:
         return cls(roles, covariates, **plain, sets=bool(get("sets")), date_format=get("date_format"), missing=missing)
 
     def may_be_constant(self, role: str, key: Any) -> bool:
-        if role not in _DEFAULTS or not isinstance(key, str | Real | np.bool_):
+        if role not in _DEFAULTS or not isinstance(key, str | Real | np.bool_ | _Default):
             return False
         label = as_label(key)
         coded = label in EVENT_CODES or (self.event_value is not None and label == as_label(self.event_value))
@@ -71,7 +82,8 @@ class Request:
     def wanted(self, outcomes: Iterable[Any] | None = None, by: Any = None) -> "Wanted":
         """The columns to find. Those that describe a set, such as age, may serve in several roles."""
         events = [key for key in self.roles.get("event", ()) if not self.may_be_constant("event", key)]
-        own = [self.arm, *(self.roles["outcome"] if outcomes is None else outcomes), *events]
+        outcomes = list(self.roles["outcome"] if outcomes is None else outcomes)
+        own = [self.arm, *outcomes, *events]
         every = [(role, key) for role, keys in self.roles.items() if role != "outcome" for key in keys]
         shared = [key for role, key in every if role != "event" and not self.may_be_constant(role, key)]
         shared = [key for key in (self.pair, by, *shared, *self.covariates.values()) if key is not None]
@@ -79,16 +91,24 @@ class Request:
             if not isinstance(key, str | Real | tuple | None):
                 raise InputError(f"Expected a column's name, not {type(key).__name__}.")
         optional = [key for role, key in every if self.may_be_constant(role, key)]
-        return Wanted([key for key in own if key is not None], list(dict.fromkeys(shared)), optional)
+        ids = {header_key(self.pair), header_key(by)}
+        numeric = [key for key in (*outcomes, *shared) if header_key(key) not in ids]
+        if self.decimal == "," or self.date_format:
+            numeric = []
+        return Wanted([key for key in own if key is not None], list(dict.fromkeys(shared)), optional, numeric)
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Columns with a role of their `own`, columns that may be `shared`, and constants unless a column is so named."""
+    """Columns with a role of their `own`, columns that may be `shared`, and constants unless a column is so named.
+
+    A `numeric` column's text need not be kept where it is a plain number.
+    """
 
     own: list[Any]
     shared: list[Any]
     optional: list[Any]
+    numeric: list[Any]
 
     @property
     def names(self) -> list[Any]:

@@ -3,18 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
 from adequacy.errors import InputError
+from adequacy.pairs.reading.bulk import bulk_table
 from adequacy.pairs.reading.grids import BLOCK, HEADER_WITHIN, Row, find_header, grid_table
 from adequacy.pairs.reading.numbers import is_number
 from adequacy.pairs.reading.request import Wanted
 from adequacy.pairs.reading.tables import Table
 
+_FIRST_BLOCKS = 4
 _NOT_TEXT = (
     "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark, nor a workbook, "
     "nor a Stata, SPSS, SAS, R or Parquet file."
@@ -59,10 +61,15 @@ def text_table(content: bytes, wanted: Wanted) -> Table:
     start = find_header(top, wanted).position
     header, body = top[start], top[start + 1 :]
     row_names = _has_row_names(header, body, delimiter, list(islice(text.lines(), start, start + 2)))
-    table = grid_table(
-        ["row name"] * row_names + list(header), chain([body], blocks), start + 2, wanted, ragged=delimiter != " "
-    )
-    return replace(table, delimiter=delimiter, row_names=row_names)
+    header = ["row name"] * row_names + list(header)
+
+    def table(parts: Iterable[list[Row]]) -> Table:
+        found = grid_table(header, parts, start + 2, wanted, ragged=delimiter != " ")
+        return replace(found, delimiter=delimiter, row_names=row_names)
+
+    first = [body, *islice(blocks, _FIRST_BLOCKS)]
+    large = len(first) > _FIRST_BLOCKS
+    return (large and bulk_table(text.content, text.encoding, table(first), wanted)) or table(chain(first, blocks))
 
 
 def _decode(content: bytes) -> _Text:

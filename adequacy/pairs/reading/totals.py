@@ -42,19 +42,26 @@ def refuse_unlabelled(values: Array, column: Column) -> None:
 
     def refuse_if(row: int, summary: Array, area: float, what: str) -> None:
         """`area` is a small share of the region in which a real pair could lie."""
-        unit = _last_place(values[:, row])
-        if unit**2 < area and np.allclose(values[:, row], summary, 1e-9, 0.501 * unit):
+        if _agrees(values[:, row], summary) and _last_place(values[:, row]) ** 2 < area:
             raise column.refuse(row, f"is the {what}, in both arms. Remove the totals row.")
 
-    enough = np.cumsum(values != 0, axis=1).min(axis=0) > 4
-    for row in np.flatnonzero(enough & np.isclose(above, values, 1e-2, 0).all(axis=0))[:100]:
+    near = np.flatnonzero((np.abs(above - values) <= 1e-2 * np.abs(values)).all(axis=0))
+    enough = np.cumsum(values[:, : near.max(initial=0) + 1] != 0, axis=1).min(axis=0) > 4
+    for row in near[enough[near]][:100]:
         share = 0.1 if row == rows[-1] else 1e-3
         refuse_if(row, above[:, row], share * abs(above[:, row].prod()), "sum of the rows above")
     below = values[:, rows[0] + 1 :].sum(axis=1)
     refuse_if(rows[0], below, 1e-3 * abs(below.prod()), "sum of the rows below")
     for count in range(max(rows.size - 3, 4), rows.size):
-        row, area = rows[count], np.sqrt(abs(np.linalg.det(np.cov(values[:, rows[:count]]))))
-        refuse_if(row, above[:, row] / known[:, :row].sum(axis=1), 2e-4 * area, "mean of the rows above")
+        row = rows[count]
+        mean = above[:, row] / np.count_nonzero(known[:, :row], axis=1)
+        if _agrees(values[:, row], mean):
+            area = np.sqrt(abs(np.linalg.det(np.cov(values[:, rows[:count]]))))
+            refuse_if(row, mean, 2e-4 * area, "mean of the rows above")
+
+
+def _agrees(shown: Array, summary: Array) -> bool:
+    return bool((np.abs(shown - summary) <= 0.501 * _last_place(shown) + 1e-9 * np.abs(summary)).all())
 
 
 def _last_place(values: Array) -> float:
