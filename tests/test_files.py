@@ -35,6 +35,9 @@ def read(tmp_path):
         CLEAN.replace("1200.25", '"1,200.25"'),
         CLEAN.replace("1200", "1 200"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace(",", "   "),
+        *(CLEAN.replace("id,", "").replace(",", mark) for mark in " \t"),
+        *(CLEAN.replace("é1", r'"a \"b\" c"').replace(",", mark) for mark in " \t"),
         CLEAN.replace("treated,control", "Treated, CONTROL "),
         "Trial 7; treated, and not\n\n" + CLEAN,
     ],
@@ -70,6 +73,10 @@ def test_a_workbook_with_a_title_mixed_cells_and_several_sheets(tmp_path):
 def test_ids_are_text_and_labels_ignore_case(read):
     pairs = read("id,arm,y\n1.1,A,1\n1.10, b,4\n#3,a ,5\n1.10,a,3\n#3,B,6\n1.1,b,2\n", **ROLES)
     assert_array_equal(pairs.outcomes, [[1, 3, 5], [2, 4, 6]])
+
+
+def test_arms_in_scientific_notation(read):
+    assert len(read(LONG.replace(",a,", ",1.000e+00,").replace(",b,", ",0.000e+00,"), **ROLES | {"treated": 1})) == 3
 
 
 def test_accents_match_however_they_are_encoded(read):
@@ -114,6 +121,9 @@ def test_a_number_that_reads_two_ways_needs_the_option(read):
         (LONG + ",a,7\n", ROLES, "row 8, column 'id'"),
         (LONG, ROLES | {"treated": "z"}, r"\['a', 'b'\]"),
         (LONG, {"arm": "arm"}, "also needs: pair, treated, outcome"),
+        (CLEAN.replace(",", " ").replace("3 4", "4"), {}, "Row 3 has 2 cells"),
+        ("treated,control\n1,5,2\n2,5,4\n3,5,5\n", {}, "Row 2 has 3 cells"),
+        ("s,treated,control\n20210101,20210205,20210107\n", {"start": "s"}, "row 2, column 's'.*%Y%m%d"),
         ("", {}, "empty"),
         (b"PK\x03\x04 broken", {}, "workbook"),
     ],

@@ -92,6 +92,13 @@ def test_durations_keep_their_days(name):
     assert_array_equal(aq.read_pairs(CASES / name, **TYPED, outcome="took").outcomes, TIMES)
 
 
+def test_a_code_labelled_as_missing_but_not_declared(tmp_path):
+    frame = pd.DataFrame({"treated": [5, 7, 6, 9], "control": [3, 4, 2, 8]})
+    frame.to_stata(tmp_path / "data", value_labels={"treated": {9: "Don't know"}})
+    with pytest.raises(aq.InputError, match=r"row 4, column 'treated'.*--missing 9"):
+        aq.read_pairs(tmp_path / "data")
+
+
 def archive(name):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as packed:
@@ -110,7 +117,7 @@ def archive(name):
         (b"<html><table>", "HTML"),
         (b"ARROW1\0\0", "Feather"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        *(((CASES / f"gehan.{end}").read_bytes()[:200], "Cannot read the") for end in ("dta", "sav", "rds")),
+        *(((CASES / f"gehan.{end}").read_bytes()[:200], "Cannot read the") for end in ("dta", "sav", "rds", "xpt")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

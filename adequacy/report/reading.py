@@ -63,13 +63,17 @@ def _event_coding(origin: Origin) -> dict[str, str]:
 def _design(pairs: Pairs) -> Iterator[str]:
     parts = []
     if pairs.covariates:
-        names = [f"{name} ({len(c.levels)} levels)" if c.levels else name for name, c in pairs.covariates.items()]
+        names = [name + _levels(covariate.levels) for name, covariate in pairs.covariates.items()]
         parts.append(f"Covariate{'s' * (len(names) > 1)}: {listing(names)}.")
     for title, arms in (("Exposure", pairs.origin.exposure), ("Entry", pairs.origin.entry)):
         if arms:
             parts.append(f"{title}: {arms[0]}" + ("." if arms[0] == arms[1] else f" (treated), {arms[1]} (control)."))
     if parts:
         yield " ".join(parts)
+
+
+def _levels(levels: Sequence[str]) -> str:
+    return f" ({', '.join(levels) if len(levels) <= 6 else count(len(levels), 'level')})" if levels else ""
 
 
 def _interpretation(origin: Origin) -> Iterator[str]:

@@ -73,7 +73,9 @@ def stack(parts: Sequence[Column]) -> Column:
         # NumPy would make durations of numbers, or bare numbers of durations.
         arrays = [np.fromiter(array, object, array.size) for array in arrays]
     cells, first = np.concatenate(arrays), parts[0]
-    labels = first.value_labels if all(part.value_labels == first.value_labels for part in parts) else {}
+    labels = {code: label for part in parts for code, label in part.value_labels.items()}
+    if any(part.value_labels.items() - labels.items() for part in parts):  # the columns use one code in two ways
+        labels = {}
     return _Stacked(first.name, cells, np.arange(cells.size), first.noun, (), labels, first.mark, parts)
 
 

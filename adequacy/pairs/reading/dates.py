@@ -21,7 +21,8 @@ _DURATION = re.compile(
 _TWO_PARTS = re.compile(r"\d+:[0-5]\d").fullmatch
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
-    rf"(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}|\d\d?[-. ]*{_MONTH}[-,. ]*\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([t :].*)?",
+    rf"(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}|\d\d?[-. ]*{_MONTH}[-,. ]*\d{{2,4}}"
+    rf"|{_MONTH}\.? \d\d?,? \d{{4}})([t :].*)?",
     re.IGNORECASE,
 ).fullmatch
 _DAYS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y"]

@@ -15,6 +15,7 @@ _ERRORS = ("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 MISSING = frozenset(["", ".", "na", "n/a", "nan", "null", "<na>", *_ERRORS, *("." + c for c in ascii_lowercase + "_")])
 YES_NO = {"true": True, "false": False, "yes": True, "no": False}
 EVENT_CODES = {"1": True, "0": False} | YES_NO
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e\+\d\d").fullmatch
 _WHOLE = re.compile(r"(-?\d+)[.,]0+").fullmatch
 
 
@@ -26,6 +27,8 @@ def header_key(name: object) -> str:
 def as_label(cell: object) -> str:
     """A label without regard to case, padding or a trailing '.0'. It is empty if the cell is missing."""
     text = header_key(cell)
+    if _SCIENTIFIC(text):
+        return as_text(float(text))
     return "" if text in MISSING else whole[1] if (whole := _WHOLE(text)) else text
 
 

@@ -1,5 +1,6 @@
 """Codes for missing values: those that the user declares, and numbers that look like one."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ _LONG = [999.9, 999.99, 9999.9, 9999.99, 777, 888, 997, 998, 7777, 8888, 9997, 9
 _SHORT = [77, 88, 97, 98, 99, 99.9, 99.99]
 # These are often true values, so it takes more to doubt them.
 _COMMON = np.array([*_SHORT, -1, -7, -8, -9])
+_ABSENT = re.compile(r"(?i)missing|unknown|refused|n.?t know|no answer|not (applicable|done|recorded)").search
 _CODES = np.sort(np.r_[_COMMON, _LONG, np.negative(_LONG), np.negative(_SHORT)])
 
 
@@ -51,7 +53,7 @@ class Missing:
         """The values with NaN for each declared code. A number that looks like another code is refused."""
         if self.numbers:
             values = np.where(np.isin(values, self.numbers), np.nan, values)
-        if not self.complete and (codes := _suspects(values)):
+        if not self.complete and (codes := sorted({*_suspects(values), *_labelled_absent(values, column)})):
             found, listed = np.isin(values, codes), [as_text(code) for code in codes]
             column.forbid(
                 found,
@@ -69,6 +71,12 @@ def as_float(text: str) -> float | None:
         return float(text.replace("−", "-"))
     except ValueError:
         return None
+
+
+def _labelled_absent(values: Array, column: Column) -> list[float]:
+    """Codes in use whose value labels say that they are missing, though the file does not declare them so."""
+    codes = [code for code, label in column.value_labels.items() if _ABSENT(label) and not isinstance(code, str)]
+    return [float(code) for code in codes if code in values]
 
 
 def _suspects(values: Array) -> list[float]:

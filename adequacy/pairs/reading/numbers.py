@@ -13,7 +13,7 @@ from adequacy.results import Array
 
 _SPACERS = " '’\u00a0\u202f\u2009"
 _PLAIN = b"0123456789.eE+-\n"
-_BELOW_LIMIT = re.compile(r"[<≤]|(b?l?lo[dq]|b[dq]l|blq)$", re.IGNORECASE).match
+_BELOW_LIMIT = re.compile(r"[<≤]|(b?l?lo[dq]|b[dq]l|blq|not detected|undetect(ed|able))$", re.IGNORECASE).match
 
 
 def _unreadable(mark: str, group: str) -> re.Pattern[str]:

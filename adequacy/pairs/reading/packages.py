@@ -22,6 +22,8 @@ _DURATION = re.compile(r"([DM]?TIME|HHMM|MMSS|HOUR)[\d.]*", re.IGNORECASE).fullm
 def package_table(content: bytes, form: str, wanted: Wanted) -> Table:
     if form == "Parquet":
         return _parquet(content, wanted)
+    if form == "SAS transport" and len(content) % 80:  # it has no count of its rows, only records of this length
+        raise InputError("Cannot read the SAS transport file: it is cut short. Copy or save it again.")
     return _stata(content, wanted) if form == "Stata" else _readstat(content, _READERS[form], wanted)
 
 

@@ -68,11 +68,19 @@ def read_since(start: Column, ends: Sequence[Column], request: Request, delimite
         spans = [Quantity((end - begun) / dates.DAY, "days") for end in ended]
     else:
         origin = read_quantity(start, request, delimiter)
+        _refuse_packed_dates(origin.values, start)
         spans = [same_unit(read_quantity(end, request, delimiter), origin.unit, end) for end in ends]
         spans = [replace(span, values=_difference(span.values, origin.values)) for span in spans]
     for end, span in zip(ends, spans, strict=True):
         end.forbid(span.values < 0, f"comes before its start, in column {start.name!r}. Correct one of them.")
     return spans
+
+
+def _refuse_packed_dates(values: Array, column: Column) -> None:
+    known = np.isfinite(values)
+    year, month, day = values[known] // 10_000, values[known] // 100 % 100, values[known] % 100
+    if np.all((year >= 1800) & (year <= 2200) & (month <= 12) & (day <= 31)):
+        column.forbid(known, "looks like a date. Give its form with date_format='%Y%m%d' (--date-format).")
 
 
 def same_unit(quantity: Quantity, unit: str | None, column: Column) -> Quantity:

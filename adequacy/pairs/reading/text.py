@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,9 @@ from adequacy.pairs.reading.grids import BLOCK, HEADER_WITHIN, Row, find_header,
 from adequacy.pairs.reading.numbers import is_number
 from adequacy.pairs.reading.request import Wanted
 from adequacy.pairs.reading.tables import Table
+
+# The decoder would print a warning of its own before the refusal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _FIRST_BLOCKS = 4
 _NOT_TEXT = (
@@ -33,7 +37,13 @@ class _Text:
 
     def reader(self, delimiter: str, strict: bool) -> Any:
         lines = (line.rstrip() + "\n" for line in self.lines()) if delimiter == " " else self.lines()
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        escape = "\\" if self.escapes(delimiter) else None
+        return csv.reader(lines, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=strict)
+
+    def escapes(self, delimiter: str) -> bool:
+        """Whether a quote within a cell follows a backslash, as R's write.table has it."""
+        pattern = {" ": rb'\\"', "\t": rb'\\"(?![\t\r\n"])'}.get(delimiter)
+        return bool(pattern and re.search(pattern, self.content))
 
     def trial(self, delimiter: str) -> Iterator[Row]:
         with suppress(csv.Error):  # under the wrong delimiter, anything can happen
@@ -68,16 +78,16 @@ def text_table(content: bytes, wanted: Wanted) -> Table:
         return replace(found, delimiter=delimiter, row_names=row_names)
 
     first = [body, *islice(blocks, _FIRST_BLOCKS)]
-    large = len(first) > _FIRST_BLOCKS
+    large = len(first) > _FIRST_BLOCKS and not text.escapes(delimiter)
     return (large and bulk_table(text.content, text.encoding, table(first), wanted)) or table(chain(first, blocks))
 
 
 def _decode(content: bytes) -> _Text:
     from bs4.dammit import UnicodeDammit
 
-    if not content:
-        raise InputError("The file is empty.")
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if not (content and decoded.markup):
+        raise InputError("The file is empty.")
     if decoded.contains_replacement_characters or "\0" in (decoded.unicode_markup or "")[:1000]:
         raise InputError(_NOT_TEXT)
     return _Text(decoded.markup, decoded.original_encoding or "utf-8")
@@ -104,7 +114,8 @@ def _has_row_names(header: Row, body: Sequence[Row], delimiter: str, lines: Sequ
         return False
     names = [row[0] for row in rows]
     quoted = all(line.startswith('"') for line in lines)
-    plausible = all(name.isdigit() for name in names) or not any(map(is_number, names))
+    numbers = [int(name) if name.isdecimal() else -1 for name in names if is_number(name)]
+    plausible = -1 not in numbers and numbers == sorted(numbers)
     # Between commas, one cell too many is more often a decimal comma.
     return len(set(names)) == len(names) and (quoted or (plausible and delimiter != ","))
 
