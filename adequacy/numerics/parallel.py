@@ -28,14 +28,10 @@ def replicate(
 ) -> list[T]:
     """`task` run `count` times, each with its own generator. Slow runs show a bar on standard error."""
     from joblib import Parallel, delayed
-    from joblib.parallel import get_active_backend
     from tqdm import tqdm
 
     if n_jobs is not None and require_integer(n_jobs, "n_jobs", -1) == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for all cores.")
     calls = (delayed(task)(np.random.default_rng([*seed, i])) for i in range(count))
-    # The multiprocessing back end gives its results only at the end, and so has no bar.
-    with Parallel(
-        n_jobs, return_as="generator" if get_active_backend()[0].supports_return_generator else "list"
-    ) as parallel:
+    with Parallel(n_jobs, return_as="generator") as parallel:
         return list(tqdm(parallel(calls), desc=label, total=count, leave=False, delay=0.5))
