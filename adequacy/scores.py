@@ -18,9 +18,9 @@ from adequacy.numerics.profile import Profile
 from adequacy.results import Array
 
 # The share of α that all the covariates take together.
-_COVARIATES = 0.4
+_COVARIATES = 0.5
 _OWN_NAMES = {"effect", "scale", "time", "shape", "baseline", "ks", "score", "spread", "fit", "t", "trend"}
-_OWN_NAMES |= {"variance", "normality"}
+_OWN_NAMES |= {"variance", "normality", "order"}
 
 
 @dataclass(frozen=True)

@@ -96,8 +96,10 @@ def _follow_up(name, study):
         "frail pairs drop out sooner": lambda: own * np.exp(-z),
         "robust pairs drop out sooner": lambda: own * np.exp(z),
         "frail treated members drop out": lambda: np.where(study.treated, own * np.exp(-z), 3),
-        "by pair, and 6% lost": lambda: np.exp(0.6 * study.each(rng.standard_normal) - 0.8 * z)
-        * np.where(rng.random(size) < 0.06, rng.random(size), 1),
+        "by pair, and 6% lost": lambda: (
+            np.exp(0.6 * study.each(rng.standard_normal) - 0.8 * z)
+            * np.where(rng.random(size) < 0.06, rng.random(size), 1)
+        ),
     }[name]()
 
 

@@ -14,7 +14,7 @@ from adequacy.results import Array
 from adequacy.scores import Direction, Scores, Sums
 
 # Shares of α for the effect, scale, shape and baseline. A free shape leaves the baseline more to find.
-_STATED, _FREE = (0.15, 0.6, 0.15, 0.1), (0.15, 0.35, 0.15, 0.35)
+_STATED, _FREE = (0.12, 0.72, 0.08, 0.08), (0.15, 0.35, 0.15, 0.35)
 _KS = 0.05
 
 
@@ -34,7 +34,7 @@ class BalanceScores(Scores):
     model: FamilyModel
 
     def __init__(self, sample: Sample, model: FamilyModel, shape: float) -> None:
-        self.ks_share = _KS * (not sample.free and Race.applies(sample, model))
+        self.ks_share = _KS * bool(Race.name(sample, model))
         super().__init__(sample, model, _directions(model, _FREE if sample.free else _STATED, 1 - self.ks_share))
         self.recipe += (shape,)
         self.shape, self._sizes = shape, sample.once(Classes.of).sizes
@@ -58,15 +58,15 @@ class BalanceScores(Scores):
 
         Far out, where few pairs have two events, the balance itself loses sight of that.
         """
-        theta, (events, least, most) = self._theta(effect), self.moments.totals.tolist()
+        theta, (events, least, most) = self._theta(effect), np.exp(self.moments.log_totals).tolist()
         (floor, ceiling), higher = self.model.rate_limits(theta), int(theta < 0)
         deviance = 0.0
         if floor * least[higher] > events[higher]:
             deviance = special.kl_div(events[higher], floor * least[higher])
-        elif ceiling * (most[1 - higher] + 1e-300) < events[1 - higher]:
-            deviance = special.kl_div(events[1 - higher], ceiling * most[1 - higher] + 1e-300)
+        elif ceiling * most[1 - higher] < events[1 - higher]:
+            deviance = special.kl_div(events[1 - higher], ceiling * most[1 - higher])
         # Two standard errors are held back, so that this spends under a thousandth of the effect's share of α.
-        return -self._signs[0] * math.copysign(max(math.sqrt(2 * deviance) - 2, 0), theta)
+        return -self._signs[0] * math.copysign(max(math.sqrt(2 * min(max(deviance, 0), 1e12)) - 2, 0), theta)
 
     def _weights(self, effect: float) -> tuple[Array, Array]:
         theta, counts = self._theta(effect), self.moments.counts[0]

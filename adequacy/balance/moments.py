@@ -47,7 +47,7 @@ class Moments:
 
     `sums` has shape (readings, weights, classes, products), weighted by 1 and each covariate. `squares` has shape
     (weights, classes, products, products) and `counts` (weights, classes), weighted by 1, each covariate and its
-    square. `log_unit` is the log of a typical time on the clocks. `totals` has each arm's events, and the least and
+    square. `log_unit` is the log of a typical time on the clocks. `log_totals` has each arm's events, and the least and
     most time at risk that rounding allows.
     """
 
@@ -55,7 +55,7 @@ class Moments:
     squares: Array
     counts: Array
     log_unit: float
-    totals: Array
+    log_totals: Array
 
 
 def log_unit(sample: Sample, shape: float) -> float:
@@ -86,7 +86,7 @@ def moments_at(sample: Sample, shape: float) -> Moments:
                 squares[j, i] += (products * weights[j]) @ products.T
     clocks, members = classes.clocks, sample.pairs.members
     each = [members.events & clocks.running, *(clocks.elapsed(shape, end) / math.exp(unit) for end in (0, 1))]
-    return Moments(sums, squares, counts, unit, np.array([members.total(x).sum(axis=1) for x in each]))
+    return Moments(sums, squares, counts, unit, np.log(np.array([members.total(x).sum(axis=1) for x in each]) + 1e-12))
 
 
 def at_shape(sample: Sample, compute: Callable[..., T], shape: float, *arguments: Any) -> T:

@@ -19,34 +19,47 @@ class Race:
     """At each `u`, of the pairs `decided` to have a complete U on one side or the other, `wins` have it below.
 
     Given `decided`, `wins` is binomial with chance u. Rows are just before and at u.
+
+    Where no change of the times gives one rate, the higher rate is still always in one arm, so that only a
+    departure to that `side` counts. This bound is what refutes a free shape so large that the balances see nothing.
     """
 
     u: Array
     wins: Array
     decided: Array
+    side: float = 0.0
 
     @staticmethod
     def applies(sample: Sample, model: FamilyModel) -> bool:
-        return model.can_race and sample.pairs.members.paired and sample.once(_sharp)
+        """Whether the KS test exists."""
+        return model.can_race and sample.once(_sharp)
+
+    @staticmethod
+    def name(sample: Sample, model: FamilyModel) -> str | None:
+        """The component that a race gives the check, if any."""
+        return "ks" if Race.applies(sample, model) else "order" if sample.free and sample.once(_sharp) else None
 
     @classmethod
     def of(cls, sample: Sample, model: FamilyModel, effect: float, shape: float) -> "Race":
         clocks = sample.once(Clocks.of)
         within = sample.once(_within_cells) if sample.cells else 0.0
         times = clocks.elapsed(shape, within).reshape(2, -1) * sample.powered(sample.typical_time, shape)
-        times, events = model.race(times, sample.pairs.events, effect, sample.noise)
+        events = sample.pairs.events
+        times, events = model.race(times, events, effect, sample.noise) if model.can_race else (times, events)
         used = np.flatnonzero(clocks.running.reshape(2, -1).all(axis=0) & events.any(axis=0))
         treated, control = times.take(used, axis=1)
         u = treated / (treated + control + 1e-300)
         order = np.argsort(u)
         through = np.zeros((2, u.size + 1), np.int32)
         np.cumsum(events.take(used[order], axis=1), axis=1, out=through[:, 1:])
+        side = 0.0 if model.can_race else -float(np.sign(effect))
         wins, decided = through[0], through[0] + through[1, -1] - through[1]
-        return cls(u[order], np.array([wins[:-1], wins[1:]]), np.array([decided[:-1], decided[1:]]))
+        return cls(u[order], np.array([wins[:-1], wins[1:]]), np.array([decided[:-1], decided[1:]]), side)
 
     @property
     def z(self) -> Array:
-        return (self.wins - self.u * self.decided) / np.sqrt(np.maximum(self.decided, 1))
+        z = (self.wins - self.u * self.decided) / np.sqrt(np.maximum(self.decided, 1))
+        return np.where(z * self.side >= 0, z, 0) if self.side else z
 
     def component(self, share: float) -> Component:
         z = self.z
@@ -62,7 +75,9 @@ class Race:
 
 
 def _sharp(sample: Sample) -> bool:
-    return not sample.coarse and recording.follow_up_is_sharp(sample.pairs, sample.cells)
+    return (
+        sample.pairs.members.paired and not sample.coarse and recording.follow_up_is_sharp(sample.pairs, sample.cells)
+    )
 
 
 def _within_cells(sample: Sample) -> Array:

@@ -154,7 +154,7 @@ def balance_weights(
 
 def _orthonormal(variance: Array, departures: Array, counts: Array) -> tuple[Array, Array]:
     """The columns of V⁻¹D, made orthonormal in order across all classes."""
-    scale = np.sqrt(np.abs(variance.diagonal(0, 1, 2)) + 1e-280)[..., None]
+    scale = np.sqrt(np.abs(variance.diagonal(0, 1, 2)) + 1e-80)[..., None]
     # The balances are nearly collinear, so a ridge keeps the weights from resting on their small differences.
     whiten = np.linalg.inv(np.linalg.cholesky(variance / scale / scale.swapaxes(1, 2) + 1e-4 * np.eye(scale.shape[1])))
     root = np.sqrt((counts + 1e-9) / (counts + 1e-9).sum())[:, None, None]

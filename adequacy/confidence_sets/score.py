@@ -96,6 +96,6 @@ class BalanceTest(ScoreTest):
 
     def components(self, effect: float) -> Mapping[str, Component]:
         found = super().components(effect)
-        if not Race.applies(self.sample, self.scores.model):
+        if not (name := Race.name(self.sample, self.scores.model)):
             return found
-        return {**found, "ks": self.race(effect).component(self._ks_share)}
+        return {**found, name: self.race(effect).component(self._ks_share)}

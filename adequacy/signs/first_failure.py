@@ -1,7 +1,6 @@
 """A constant hazard ratio or difference, when every set has a hazard curve of its own."""
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -74,39 +73,65 @@ class HazardRatioScores(Scores):
         return super().no_effect_pvalue() if None in exact else max(p or 0 for p in exact)
 
 
+def _after_lowest_cell(sample: Sample) -> list[risk.Failures]:
+    """The lowest cell's width depends on the rounding, so every clock starts after it."""
+    found = sample.once(risk.readings)
+    if not sample.cells or sample.cell_numbers.all():
+        return found
+    entry = np.zeros(found[0].exit.size) if found[0].entry is None else np.maximum(found[0].entry, 0)
+    return [risk.Failures(failures.members, entry, failures.exit) for failures in found]
+
+
 class HazardDifferenceScores(Scores):
-    """Lin and Ying's scores within sets: weighted events less the difference times the weighted time at risk."""
+    """Lin and Ying's scores within sets: weighted events less the difference times the weighted time at risk.
+
+    The weights are fitted to these same events, so each event takes its weight from the fit without it.
+    """
 
     def __init__(self, sample: Sample, model: Model) -> None:
         super().__init__(sample, model, directions(model))
         self.hazard = hazard = sample.once(risk.hazard_of, covariate_columns)
-        # The lowest cell's width depends on the rounding, so every clock starts after it.
-        found = sample.once(risk.readings)
-        if sample.cells and not sample.cell_numbers.all():
-            found = [
-                risk.Failures(f.members, np.maximum(0 if f.entry is None else f.entry, 0 * f.exit), f.exit)
-                for f in found
-            ]
-        self.tables = [self._tables(failures) for failures in found]
-        signed, squares, exposure = self.tables[0]
-        self.widths = self._widths(found[0])
-        crude = abs(signed.sum()) / (exposure.sum() + 1e-300)
-        fitted = np.maximum(np.outer(hazard.base, hazard.relative), crude / 2)
-        events, times, variances = [], [], []
-        for weight in self._weights(fitted, exposure):
-            events.append([np.vdot(weight, table[0]) for table in self.tables])
-            times.append([np.vecdot(weight, table[2]) for table in self.tables])
-            weight *= weight
-            variances.append([np.vdot(weight, table) for table in (squares, exposure * fitted, exposure)])
-        self._events, self._times, self._variances = np.array(events), np.array(times), np.array(variances).T
+        found = sample.once(_after_lowest_cell)
+        exposures, self.widths = [self._exposure(failures) for failures in found], self._widths(found[0])
+        # The mean of the arms' hazards is at least half their difference.
+        least = abs(found[0].residuals.sum()) / (exposures[0].sum() + 1e-300) / 2
+        fitted = np.maximum(np.outer(hazard.base, hazard.relative), least)
+        unit, centres, times, variances = fitted.mean(), [], [], []
+        for k, departure in enumerate([1.0, fitted, np.arange(len(fitted))[:, None], *hazard.columns]):
+            flat = np.broadcast_to(departure, fitted.shape).reshape(1, -1)
+            shifted = (centred(flat, (exposures[0] / fitted).ravel()) if k else flat).reshape(fitted.shape)
+            weight = shifted * (unit / fitted)
+            centres.append(flat[0, 0] - shifted[0, 0] if np.vdot(weight**2, exposures[0]) else np.nan)
+            times.append([np.vecdot(weight, exposure) for exposure in exposures])
+            variances.append([np.vdot(weight**2 * each, exposures[0]) for each in (fitted, 1)])
+        information = (exposures[0] / fitted).sum(axis=1)
+        self._pull = information / (information.sum() * hazard.events + 1e-300)
+        terms = [self._terms(failures, least, np.array(centres)) * unit for failures in found]
+        self._events, self._times = np.array([each.sum(axis=1) for each in terms]).T, np.array(times)
+        self._variances = np.array([np.vecdot(terms[0], terms[0]), *np.transpose(variances)])
+        # Where the hazard hardly varies, the scale's weights are mostly noise, and two events of a piece move each
+        # other's weights. That adds this to the variance (the second term of Skorokhod's isometry).
+        moved = np.bincount(hazard.piece(found[0].times), terms[0][0] * found[0].variances, len(fitted))
+        moved *= np.nan_to_num(centres[1]) / (hazard.events + 1e-300)
+        self._variances[:2, 1] += moved**2 @ (1 - self._pull * hazard.events)
 
-    def _tables(self, failures: risk.Failures) -> tuple[Array, Array, Array]:
-        hazard, residuals = self.hazard, failures.residuals
-        exposure = hazard.exposure_of(failures)
+    def _terms(self, failures: risk.Failures, least: float, centres: Array) -> Array:
+        """Each event's weighted residual in each direction. A direction with no centre is constant, and has none."""
+        hazard, pieces = self.hazard, self.hazard.piece(failures.times)
+        fitted = np.maximum(hazard.without_each(failures), least)
+        # Leaving an event out also lowers the mean hazard on which the scale's direction is centred.
+        relative = fitted / np.exp(-np.minimum(failures.variances * self._pull[pieces], 1))
+        departures = np.vstack(
+            [np.ones(fitted.size), relative, pieces, hazard.columns[:, hazard.column(failures.sets)]]
+        )
+        return np.nan_to_num(departures - centres[:, None], copy=False) * (failures.residuals / fitted)
+
+    def _exposure(self, failures: risk.Failures) -> Array:
+        exposure = self.hazard.exposure_of(failures)
         if self.sample.cells:
             # Half of an event's cell is not at risk. With `_per_cell`, that makes the sums exact.
-            exposure -= hazard.table(failures, np.abs(residuals) * self._cell_widths(failures) / 2)
-        return hazard.table(failures, residuals), hazard.table(failures, residuals**2), np.maximum(exposure, 0)
+            exposure -= self.hazard.table(failures, np.abs(failures.residuals) * self._cell_widths(failures) / 2)
+        return np.maximum(exposure, 0)
 
     def _cell_widths(self, failures: risk.Failures) -> Array:
         return self.hazard.clock(failures.times) - self.hazard.clock(failures.times - 1)
@@ -117,14 +142,6 @@ class HazardDifferenceScores(Scores):
             return np.zeros(self.hazard.base.size)
         squares, counts = (self.hazard.table(failures, self._cell_widths(failures) ** k).sum(axis=1) for k in (2, 0))
         return np.sqrt(squares / np.maximum(counts, 1))
-
-    def _weights(self, fitted: Array, exposure: Array) -> Iterator[Array]:
-        base = fitted.mean() / fitted
-        information = base * exposure
-        yield base.copy()
-        for departure in (fitted, np.arange(len(fitted))[:, None], *self.hazard.columns):
-            flat = np.broadcast_to(departure, base.shape).reshape(1, -1)
-            yield base * centred(flat, information.ravel()).reshape(base.shape)
 
     def _per_cell(self, effect: float) -> Array:
         """The difference as it shows in cells of width h: (2/h)·tanh(δh/2)."""
@@ -140,7 +157,7 @@ class HazardDifferenceScores(Scores):
     def sums(self, effect: float) -> Sums:
         per_cell = self._per_cell(effect)
         totals = self._events - self._times @ per_cell
-        # The hazard is at least half the difference, however few events there are.
+        # At the effect under test, the hazard is at least half of it, however few events there are.
         observed, expected, per_hazard = self._variances
         variance = np.maximum(np.maximum(observed, expected), per_hazard * np.abs(per_cell).min() / 2)
         return Sums(totals.min(axis=1), totals.max(axis=1), variance)

@@ -142,7 +142,8 @@ class Hazard:
         self.cuts = cuts[(cuts > 0) & (cuts < times.max(initial=0))]
         self.exposure = self.exposure_of(failures)
         events = self.table(failures, failures.variances)
-        self.relative = _relative_risk(events, self.exposure, self.columns)
+        self.relative, self._means, self._information = _relative_risk(events, self.exposure, self.columns)
+        self.events = events.sum(axis=1)
         exposure = self.exposure @ self.relative
         overall = events.sum() / exposure.sum() if exposure.sum() and events.any() else 1.0
         self.base = np.divide(events.sum(axis=1), exposure, out=np.full(exposure.size, overall), where=exposure > 0)
@@ -170,6 +171,13 @@ class Hazard:
             )
         return np.array(rows, float)
 
+    def without_each(self, failures: Failures) -> Array:
+        """The hazard at each event, as fitted without that event: one Newton step from the whole fit."""
+        pieces, columns = self.piece(failures.times), self.column(failures.sets)
+        x = self.columns[:, columns] - self._means[pieces].T
+        leverage = 1 / (self.events[pieces] + 1e-300) + (x * (np.linalg.inv(self._information) @ x)).sum(axis=0)
+        return self.base[pieces] * self.relative[columns] * np.exp(-np.minimum(failures.variances * leverage, 1))
+
     def departures(self, pieces: Array, columns: Array) -> Array:
         """The directions of a ratio that changes with the hazard, with time and with each covariate."""
         return np.vstack(
@@ -177,10 +185,13 @@ class Hazard:
         )
 
 
-def _relative_risk(events: Array, exposure: Array, columns: Array) -> Array:
-    """Newton's method on the Poisson likelihood with the pieces profiled out. A ridge tames rare levels."""
+def _relative_risk(events: Array, exposure: Array, columns: Array) -> tuple[Array, Array, Array]:
+    """Each set's relative risk, the covariates' means in each piece, and the information about their slopes.
+
+    This is Newton's method on the Poisson likelihood with the pieces profiled out. A ridge tames rare levels.
+    """
     slopes, by_piece, observed = np.zeros(len(columns)), events.sum(axis=1), columns @ events.sum(axis=0)
-    relative = np.ones(columns.shape[1])
+    relative, means, information = np.ones(columns.shape[1]), np.empty((len(events), 0)), np.eye(0)
     for _ in range(8 * bool(len(columns))):
         chances = exposure * relative
         chances /= chances.sum(axis=1, keepdims=True) + 1e-300
@@ -191,7 +202,7 @@ def _relative_risk(events: Array, exposure: Array, columns: Array) -> Array:
         relative = np.exp(np.clip(slopes @ columns, -4, 4))
         if np.abs(step).max() < 1e-3:
             break
-    return relative
+    return relative, means, information
 
 
 def clock_of(sample: Sample) -> Callable[[Array], Array]:

@@ -135,8 +135,7 @@ class ThinningScores(Scores):
             weight, level = weight + chance, level - math.log(decay) * chance
         # The level is the log of a rate, not of a count.
         trend, level = trend - np.log(least) * values, level / (weight + 1e-300) - np.log(least)
-        # Without Poisson's variance as a floor, an arm with no events yet would look certain.
-        mean = members.total(counts + added).sum(axis=0) / members.total(1 / kept).sum(axis=0)
-        variances = np.maximum(members.each(mean) * kept - kept * extra, 0)
-        floor = (members.mean(variances) / members.sizes).sum(axis=0) * (weight * self._weight) ** 2
-        return _summed(values * self._weight, trend * self._weight, level, floor, self.columns, self.number)
+        # One draw's statistic is symmetric. Its square is on average the mean's square plus the draws' variance.
+        noise = (members.mean(thinned * (1 - kept) + extra) / members.sizes).sum(axis=0)
+        squares = (values**2 + weight**2 * noise) * self._weight**2
+        return _summed(values * self._weight, trend * self._weight, level, squares, self.columns, self.number)

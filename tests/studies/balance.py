@@ -86,7 +86,9 @@ def hostile():
     """
     yield from _pooled(HOSTILE, {5: 100, 50: 100, 1000: 100})
     null = {"censored": 0.5, "follow_up": "frail treated members drop out"}
-    found = [table(g.exponential, [m], 1000, 300, "null", powered=0, effect=1.0 * (m[1] == "u"), **null) for m in EXPONENTIAL]
+    found = [
+        table(g.exponential, [m], 1000, 300, "null", powered=0, effect=1.0 * (m[1] == "u"), **null) for m in EXPONENTIAL
+    ]
     yield {"study": "no effect, 1,000 pairs"} | cells(np.concatenate(found))
 
 
@@ -138,7 +140,10 @@ def effect_sizes():
 
 def _free(model, n, censored, rng):
     shape = rng.choice([0.7, 2])
-    pairs, options = g.exponential(model, n, rng, censored=censored, shape=shape), {"shape": "free", "reference_time": 1}
+    pairs, options = (
+        g.exponential(model, n, rng, censored=censored, shape=shape),
+        {"shape": "free", "reference_time": 1},
+    )
     try:
         fit = aq.fit(pairs, model, **options)
     except aq.InputError:  # with a handful of pairs, the shape can look too large to be left free
@@ -148,7 +153,9 @@ def _free(model, n, censored, rng):
         aq.check(pairs, model, effect=EFFECTS[model], **options).pvalue > 0.05,
         fit.interval[0] <= EFFECTS[model] <= fit.interval[1],
         fit.shape_interval[0] <= shape <= fit.shape_interval[1],
-        1 - len(aq.confidence_set(pairs, models=others, **options).models) / 2 if n > 50 and rng.random() < 0.15 else np.nan,
+        1 - len(aq.confidence_set(pairs, models=others, **options).models) / 2
+        if n > 50 and rng.random() < 0.15
+        else np.nan,
     )
 
 

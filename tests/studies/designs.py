@@ -25,7 +25,9 @@ FAMILIES = {
 
 def _row(family, label, sizes=(20, 200), **design):
     make, models, settings = FAMILIES[family]
-    found = [table(make, models, n, 200, (family, label), powered=0.15 * (n == 200), **settings, **design) for n in sizes]
+    found = [
+        table(make, models, n, 200, (family, label), powered=0.15 * (n == 200), **settings, **design) for n in sizes
+    ]
     return {"models": family, "design": label} | cells(np.concatenate(found, axis=1))
 
 
@@ -59,7 +61,12 @@ def few_discordant():
     make, models, _ = FAMILIES["binary"]
     for n, risk in ((10, 0.2), (30, 0.03), (100, 0.02), (100, 0.3), (2000, 0.002)):
         found = table(make, models, n, 600, risk, powered=0, risk=risk)
-        yield {"pairs": f"{n:,}", "median risk": risk, "set": by_model(found[..., 0]), "interval": by_model(found[..., 1])}
+        yield {
+            "pairs": f"{n:,}",
+            "median risk": risk,
+            "set": by_model(found[..., 0]),
+            "interval": by_model(found[..., 1]),
+        }
 
 
 def _excluded(make, true, wrong, n, settings, rng):
@@ -82,7 +89,12 @@ def covariate_gain():
 def aged(model, n, rng, covariates):
     """Gompertz mortality that doubles every 7 years, in pairs matched on an age of 50 to 85 and followed 10 to 14 years."""
     age, slope = rng.uniform(50, 85, n), 0.1
-    start = 0.004 * np.exp(slope * (age - 50)) * rng.gamma(4, 0.25, n) * np.array([[2 if model == "hazard-ratio" else 1], [1]])
+    start = (
+        0.004
+        * np.exp(slope * (age - 50))
+        * rng.gamma(4, 0.25, n)
+        * np.array([[2 if model == "hazard-ratio" else 1], [1]])
+    )
     times = np.log1p(slope * rng.exponential(size=(2, n)) / start) / slope
     if model == "hazard-difference":
         times[0] = np.minimum(times[0], rng.exponential(1 / 0.03, n))

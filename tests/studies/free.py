@@ -23,7 +23,9 @@ def _rows(make, models, settings, sizes=SIZES):
     for label in settings:
         row = cells(pooled([(label, n) for n in sizes]))
         large = pooled([(label, n) for n in sizes if n >= 5000])
-        yield {"study": label} | row | {"set, interval from 5,000": f"{percent(large[..., 0])}, {percent(large[..., 1])}"}
+        yield (
+            {"study": label} | row | {"set, interval from 5,000": f"{percent(large[..., 0])}, {percent(large[..., 1])}"}
+        )
     for n in sizes:
         yield {"study": f"all, {n:,} pairs"} | cells(pooled([(label, n) for label in settings]))
 
@@ -36,7 +38,9 @@ def cohorts():
     500 pairs, 60 of 5,000 and 12 of 100,000 (simulation error 0.8 for a study, and 1.5 in the last column, which
     pools the models). Visits have a bathtub baseline, and jitter has a standard deviation of 3 days.
     """
-    settings = {name: {"baseline": name} for name in ("Gompertz", "humped", "bathtub", "pair-specific", "cure fraction")}
+    settings = {
+        name: {"baseline": name} for name in ("Gompertz", "humped", "bathtub", "pair-specific", "cure fraction")
+    }
     settings["drop-out by pair effect and arm"] = {"dropout": True}
     for visits in g.SCHEDULES:
         settings[f"{visits} visits"] = {"baseline": "bathtub", "visits": visits}

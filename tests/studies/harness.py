@@ -35,7 +35,11 @@ def by_model(outcomes, digits=1):
 def rivals(model):
     model = BUILT_IN[model]
     kind = KINDS[model.kind]
-    return [other.name for other in (kind.distribution_free if model.distribution_free else kind.models) if other is not model]
+    return [
+        other.name
+        for other in (kind.distribution_free if model.distribution_free else kind.models)
+        if other is not model
+    ]
 
 
 def score(make, model, n, settings, options, powered, rng):
