@@ -35,9 +35,14 @@ class ConditionalTest(Test):
         return Assessor(self.sample, self.model, partial(self._draws, rounding), self.ks_only, self.n_jobs)
 
     def invert(self, alpha: float) -> Inversion:
-        parts = [replace(self._invert(self._assessor(each), alpha), rounding=each) for each in self.sample.roundings]
+        parts = [self._under(rounding, alpha) for rounding in self.sample.roundings]
         intervals = union(interval for part in parts for interval in part.intervals)
         return replace(min(parts, key=lambda part: part.neg_log_p), intervals=intervals)
+
+    def _under(self, rounding: str, alpha: float) -> Inversion:
+        found = self._invert(assessor := self._assessor(rounding), alpha)
+        check = None if self.sample.free else assessor.check(found.effect, self.method, self.shape)
+        return replace(found, rounding=rounding, check=check)
 
     def _invert(self, assessor: Assessor, alpha: float) -> Inversion:
         n, model, blocks = len(self.sample.pairs), self.model, assessor.blocks
@@ -52,6 +57,8 @@ class ConditionalTest(Test):
         return search(partial(assessor.evaluate, alpha=alpha), axis, alpha, n, tolerance, self.shape)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
+        if best and best.check:
+            return best.check
         roundings = [best.rounding] if best else self.sample.roundings
         checks = (self._assessor(each).check(effect, self.method, self.shape) for each in roundings)
         return max(checks, key=lambda check: check.pvalue)

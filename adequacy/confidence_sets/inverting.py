@@ -22,6 +22,8 @@ class Inversion:
     shape: float = 1.0
     shape_interval: Interval | None = None
     rounding: str = "nearest"
+    # The check there, if it was cheap to make on the way.
+    check: Check | None = None
 
 
 class Test(ABC):

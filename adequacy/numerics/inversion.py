@@ -101,19 +101,35 @@ class PValueSearch:
         nodes = sorted(self._seen)
         values = [self.neg_log_p(node) for node in nodes]
         floor = min(values)
+        if values.count(floor) > 1:
+            self._centre(nodes)
         for i in range(1, len(nodes) - 1):
             before, here, after = values[i - 1 : i + 2]
-            if (here == floor and 0 < here < _UNDERFLOW) or self.bar < here <= min(before, after, self.bar + 1):
+            flat = here in (before, after)
+            if not flat and (
+                (here == floor and 0 < here < _UNDERFLOW) or self.bar < here < min(before, after, self.bar + 1)
+            ):
                 # Far above the bar, only the size of a tiny p-value is at stake.
-                lowest(self.neg_log_p, nodes[i - 1 : i + 2], 2e-3 if here < self.bar + 4 else 2e-2)
+                lowest(self.neg_log_p, nodes[i - 1 : i + 2], 2e-3 if here < self.bar + 4 else 5e-2)
             if min(before, here, after) < self.bar:
                 self._find_holes(nodes[i - 1 : i + 2])
+
+    def _centre(self, nodes: list[float]) -> None:
+        """On a plateau, the best effect is where the effect's z is zero."""
+        for left, right in pairwise(nodes):
+            first, second = self._seen[left].effect_z, self._seen[right].effect_z
+            if first * second < 0 and min(abs(first), abs(second)) > 0.1:
+                self.neg_log_p(left + (right - left) * first / (first - second))
 
     def _find_holes(self, nodes: list[float]) -> None:
         """One component can spike between nodes while another is the larger at each of them."""
         around = zip(*(self._seen[node].parts for node in nodes), strict=True)
         for j, (before, here, after) in enumerate(around):
-            if max(before, after) <= here < self.bar and (self._nodes > 12 or here > self.bar - 1):
+            if (
+                max(before, after) <= here < self.bar
+                and min(before, after) < here
+                and (self._nodes > 12 or here > self.bar - 1)
+            ):
                 lowest(partial(self._relief, j), nodes, 2e-3)
 
     def _relief(self, part: int, position: float) -> float:

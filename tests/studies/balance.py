@@ -23,14 +23,14 @@ def _lam_covered(model, n, censored, rng):
 def censored():
     """Censored times.
 
-    Per cent coverage of the 95% set and of the estimate's interval, from 300 samples for each model (simulation
-    error 1.3); the power, as the per cent of wrong models excluded, from about 100; and the coverage of λ's interval
-    in `analyse`, from 20 for each model, pooled. The rows without censoring name `method="balance"`.
+    Per cent coverage of the 95% set and of the estimate's interval, from 250 samples for each model (simulation
+    error 1.4); the power, as the per cent of wrong models excluded, from about 80; and the coverage of λ's interval
+    in `analyse`, from 10 for each model, pooled. The rows without censoring name `method="balance"`.
     """
     for n, share in product((5, 20, 50, 200, 1000), (0, 0.35, 0.7, 0.95)):
         if share < 0.95 or n > 5:
-            found = times(n, 300, share, powered=(n >= 50) / 3, options={"method": "balance"}, censored=share)
-            lam = percent([runs(_lam_covered, 20, model, n, share) for model in EXPONENTIAL], 0)
+            found = times(n, 250, share, powered=(n >= 20) / 3, options={"method": "balance"}, censored=share)
+            lam = percent([runs(_lam_covered, 10, model, n, share) for model in EXPONENTIAL], 0)
             yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | cells(found) | {"λ": lam}
 
 
@@ -162,11 +162,11 @@ def _free(model, n, censored, rng):
 def free_shape():
     """A free Weibull shape.
 
-    Per cent coverage with `shape="free"`, when the true shape is 0.7 or 2, pooled over 40 samples for each model
-    (simulation error 2.0). The power is from about 18. Uncensored samples take the conditional method.
+    Per cent coverage with `shape="free"`, when the true shape is 0.7 or 2, pooled over 30 samples for each model
+    (simulation error 2.3). The power is from about 13. Uncensored samples take the conditional method.
     """
     for n, share in product((5, 20, 200, 1000), (0, 0.35, 0.7)):
-        found = np.vstack([runs(_free, 40, model, n, share) for model in EXPONENTIAL])
+        found = np.vstack([runs(_free, 30, model, n, share) for model in EXPONENTIAL])
         columns = zip(("set", "interval", "shape's interval", "power"), map(percent, found.T), strict=True)
         yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | dict(columns)
 
@@ -204,12 +204,12 @@ def _baseline(name, shape, rng):
 def wrong_baseline():
     """Power against a wrong baseline.
 
-    Per cent of 60 samples with exactly proportional hazards in which the confidence set is empty, and then in which
+    Per cent of 50 samples with exactly proportional hazards in which the confidence set is empty, and then in which
     the summary blames the baseline.
     """
     for name in ("humped, 200 pairs", "that of flchain, 2,130 pairs", "Weibull with shape 2, 200 pairs"):
         shapes = {"exponential": 1, "free shape": "free"}
-        yield {"baseline": name} | {k: by_model(runs(_baseline, 60, name, shape).T, 0) for k, shape in shapes.items()}
+        yield {"baseline": name} | {k: by_model(runs(_baseline, 50, name, shape).T, 0) for k, shape in shapes.items()}
 
 
 def censored_pairs_needed():

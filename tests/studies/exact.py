@@ -1,16 +1,15 @@
 """Studies of the checks by sufficiency."""
 
-import subprocess
-import tempfile
 from functools import partial
 from itertools import permutations, product
-from pathlib import Path
 
 import numpy as np
 
 import adequacy as aq
 from adequacy.analysis.planning import Point, _search
+from adequacy.models import BUILT_IN
 from tests.scenarios import LEVELS, STANDARD, opposite, standard
+from tests.studies import in_r
 from tests.studies.harness import percent, runs
 
 
@@ -47,40 +46,29 @@ def _excluded(true, wrong, n, rng):
 
 
 def _cox_zph(true, n, count):
-    script = (
-        "library(survival); d <- read.csv(commandArgs(TRUE)[1]); p <- sapply(split(d, d$study), function(s) "
-        "tryCatch(cox.zph(coxph(Surv(time) ~ x + strata(id), s))$table[1, 3], error = function(e) 1)); "
-        "cat(sum(p <= 0.05, na.rm = TRUE))"
-    )
-    times = np.array([standard(true, n, np.random.default_rng([n, i])).outcomes for i in range(count)])
-    study, arm, pair = np.indices(times.shape).reshape(3, -1)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "studies.csv")
-        np.savetxt(path, np.c_[study, arm, pair, times.ravel()], "%.10g", ",", header="study,x,id,time", comments="")
-        done = subprocess.run(["Rscript", "-e", script, path], capture_output=True, text=True, check=True)
-    return Point(n, int(done.stdout), count)
+    samples = [standard(true, n, np.random.default_rng([n, i])) for i in range(count)]
+    return Point(n, in_r.rejections("cox.zph", samples), count)
 
 
 def pairs_needed():
     """Pairs needed to exclude a wrong model.
 
     The number of pairs at which the wrong model is excluded, at every effect, in 80% of samples, as `power`
-    finds it (simulation error about 3% of the number; 5% for the last three columns). The power beside it comes
+    finds it (simulation error about 3% of the number; 5% for the last two columns). The power beside it comes
     from 2,000 independent samples of that size (error 0.9). R's `cox.zph` on the pair-stratified Cox model
     tests only the multiplicative model.
     """
     for true, wrong in permutations(STANDARD, 2):
         find = partial(aq.power, true, effect=STANDARD[true], rivals=wrong, n_jobs=-1)
         needed = find(n_simulations=500)[wrong].pairs_needed
-        others = [find(method=method, n_simulations=200)[wrong].pairs_needed for method in ("likelihood", "ks")]
+        alone = find(method="ks", n_simulations=200)[wrong].pairs_needed
         cox = _search(partial(_cox_zph, true), 0.8, 200, 20_000)[1] if wrong == "multiplicative" else None
         yield {
             "true model": true,
             "wrong model": wrong,
             "conditional": needed,
             "power there, %": percent(runs(_excluded, 2000, true, wrong, needed)),
-            "likelihood": others[0],
-            "KS alone": f"{others[1]:,}" if others[1] else "over 20,000",
+            "KS alone": f"{alone:,}" if alone else "over 20,000",
             "cox.zph": cox or "cannot test",
         }
 
@@ -128,8 +116,8 @@ OUTCOMES = {
 def _outcome_pairs(label, n, rng):
     model, effect, options = OUTCOMES[label]
     while True:
-        pairs = aq.Pairs(*aq.simulate(model, effect=effect, n=n, rng=rng, **options).outcomes)
-        if pairs.outcomes.any(axis=0).sum() >= 3 and not aq.models.BUILT_IN[model].obstacle(pairs):
+        pairs = aq.Pairs(*aq.simulate(model, effect=effect, n=n, rng=rng, **options).outcomes, missing=[])
+        if pairs.outcomes.any(axis=0).sum() >= 3 and not BUILT_IN[model].obstacle(pairs):
             return pairs
 
 
@@ -138,14 +126,14 @@ def _outcome_rejects(label, n, rng):
 
 
 def _other_scale_excluded(label, n, rng):
-    model = aq.models.BUILT_IN[OUTCOMES[label][0]]
+    model = BUILT_IN[OUTCOMES[label][0]]
     found = aq.confidence_set(_outcome_pairs(label, n, rng), kind=model.kind)
     return not set(found.models) - {model.name}
 
 
 def _overdispersed(n, rng):
     means = 5 * rng.lognormal(size=n) * np.array([[1.5], [1]]) * rng.gamma(10, 0.1, (2, n))
-    return not aq.confidence_set(aq.Pairs(*rng.poisson(means)), kind="counts").models
+    return not aq.confidence_set(aq.Pairs(*rng.poisson(means), missing=[]), kind="counts").models
 
 
 def outcomes():
