@@ -36,16 +36,6 @@ def rounded(model, n, rng, *, zeros, rounding):
     return aq.Pairs(*{"nearest": np.rint, "down": np.floor, "up": np.ceil}[rounding](times / step) * step)
 
 
-def dependent_censoring(model, n, rng, *, correlation, censoring=0.5):
-    """Censored by a lognormal follow-up whose log is correlated with the log pair effect."""
-    level, other = rng.normal(size=(2, n))
-    times = standard(model, n, rng, spread=0, level=np.exp(level)).outcomes
-    follow_up = np.exp(correlation * level + (1 - correlation**2) ** 0.5 * other)
-    follow_up *= np.quantile(times / follow_up, 1 - censoring)
-    seen = times <= follow_up
-    return aq.Pairs(*np.minimum(times, follow_up), treated_event=seen[0], control_event=seen[1])
-
-
 def allowance(rate, runs):
     """Three standard errors of a simulated proportion."""
     return 3 * (rate * (1 - rate) / runs) ** 0.5

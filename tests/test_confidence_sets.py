@@ -94,7 +94,7 @@ def test_power(true, wrong, n):
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"effect": 1}, "may have no effect"), ({"effect": 2, "spread": 0}, "pairs look alike")],
+    [({"effect": 1}, "With no effect the models coincide"), ({"effect": 2, "spread": 0}, "too few, or too alike")],
 )
 def test_models_that_coincide_are_all_kept_with_the_reason(options, reason):
     result = aq.analyse(aq.simulate("multiplicative", n=500, rng=0, **options))
@@ -129,12 +129,12 @@ def test_a_free_shape_is_the_union_over_shapes(model):
         assert aq.check(pairs, model, effect=end, shape="free").pvalue == pytest.approx(0.05, abs=0.005)
 
 
-def test_threads_change_nothing(monkeypatch):
+def test_one_job_starts_no_threads_and_changes_nothing(monkeypatch):
     pairs = aq.Pairs(*np.round(standard("mean-additive", 20_000, 3).outcomes, 3))
     threaded = aq.confidence_set(pairs)
-    monkeypatch.setattr(parallel, "_THREADS_FROM", np.inf)
+    monkeypatch.setattr(parallel, "ThreadPoolExecutor", None)
     assert threaded.models
-    assert threaded.to_dict() == aq.confidence_set(pairs).to_dict()
+    assert threaded.to_dict() == aq.confidence_set(pairs, n_jobs=1).to_dict()
 
 
 def test_the_draws_are_freed_without_the_garbage_collector():
@@ -160,14 +160,16 @@ def test_results_survive_pickling(diabetic):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "exact"}, "auto, conditional, ks, likelihood"),
+        ({"method": "exact"}, "auto, conditional, ks, balance, likelihood"),
         ({"models": ["cox"]}, "multiplicative, additive"),
         ({"models": ["normal"], "kind": "times"}, "model for measurements"),
         ({"kind": "counts", "shape": 2}, "whole number"),
         ({"kind": "measurements", "shape": 2}, "applies to times"),
-        ({"kind": "measurements", "method": "likelihood"}, "only the Box-Cox"),
+        ({"kind": "measurements", "method": "likelihood"}, "not one of its own"),
         ({"confidence_level": 95}, "below 1"),
         ({"shape": 0}, "shape must"),
+        ({"colour": 1}, "Unknown option"),
+        ({"reference_time": 1}, "only with shape"),
         ({"rng": -1}, "seed"),
         ({"method": "ks", "n_resamples": 99}, "no resampling"),
     ],

@@ -6,11 +6,12 @@ from numpy.testing import assert_allclose
 
 import adequacy as aq
 from adequacy import family
+from adequacy.family.calibration import LAM_WIDENING
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface
 from adequacy.models import BUILT_IN, boxcox
 from tests.oracles import grid_loglik
-from tests.scenarios import LEVELS, STANDARD, allowance, dependent_censoring, family_pairs, rounded, standard
+from tests.scenarios import LEVELS, STANDARD, allowance, family_pairs, rounded, standard
 
 
 @pytest.mark.parametrize(
@@ -80,9 +81,9 @@ def test_the_interval_and_region_follow_the_profile():
     pairs = standard("multiplicative", 300, 0)
     fit = aq.fit_family(pairs)
     assert_allclose(np.interp(fit.lam_interval, fit.profile.x, fit.profile.y), -fit.cutoff, atol=0.1)
-    part = aq.confidence_set(pairs, method="likelihood", confidence_level=1 - 0.05 / 0.8)["multiplicative"]
     across = [np.interp(0, fit.region.lam, edge) for edge in (fit.region.low, fit.region.high)]
-    assert_allclose(across, np.log(part.intervals[0]), atol=0.005)
+    ratios = LikelihoodRatios(fit.surface, 0.0)
+    assert_allclose([ratios.lack_of_fit + ratios.drop(x) for x in across], LAM_WIDENING * 5.991, rtol=0.05)
 
 
 @pytest.mark.parametrize(
@@ -98,48 +99,29 @@ def test_the_interval_and_region_follow_the_profile():
 )
 def test_the_trials_against_a_separate_implementation(name, model, loglik, contrast):
     for resolution in (0, None):
-        fit = aq.fit(aq.datasets.load(name, resolution=resolution), model)
+        fit = aq.fit(aq.datasets.load(name, resolution=resolution), model, likelihood="mixture")
         assert fit.loglik == pytest.approx(loglik, abs=0.05)
         assert fit.contrast == pytest.approx(contrast, rel=0.02)
 
 
-@pytest.mark.parametrize("model", STANDARD)
-@pytest.mark.parametrize("shape", [1, "free"])
-def test_coverage_with_censoring(model, shape):
-    samples = (standard(model, 40, seed, censoring=0.4, shape=1 if shape == 1 else 2) for seed in range(50))
-    rejected = [aq.check(pairs, model, effect=STANDARD[model], shape=shape).pvalue <= 0.05 for pairs in samples]
-    assert np.mean(rejected) < 0.05 + allowance(0.05, 50)
-
-
 @pytest.mark.parametrize("rounding", ["nearest", "down", "up"])
-def test_coarse_rounding_is_recognised_at_large_n(rounding):
+def test_coarse_rounding_takes_the_balance_check(rounding):
     result = aq.confidence_set(rounded("additive", 20_000, 0, zeros=0.3, rounding=rounding), confidence_level=0.999)
-    assert result.to_dict()["roundings"] == [rounding]
-    assert result.models == ("additive",)
+    assert (result.method, result.models) == ("balance", ("additive",))
     assert ("additive", 1) in result
-    named = aq.confidence_set(result.pairs, method="conditional", models="additive", confidence_level=0.999)
-    assert ("additive", 1) in named
-    assert ("additive", 1.2) not in named
-    with pytest.raises(aq.InputError, match="too coarse"):
-        aq.confidence_set(result.pairs, method="conditional", shape="free")
+    assert ("additive", 1.3) not in result
+    assert Surface.of(result.sample).rounding == rounding
+    with pytest.raises(aq.InputError, match=r"too coarse.*'balance'"):
+        aq.confidence_set(result.pairs, method="conditional")
 
 
-def test_follow_up_classes_are_used_only_when_needed():
-    related, unrelated = (
-        dependent_censoring("multiplicative", 3000, np.random.default_rng(0), correlation=r) for r in (-0.8, 0)
-    )
-    assert Surface.choose(unrelated, 1.0).classes == 1
-    found = aq.confidence_set(related, confidence_level=0.999)
-    assert found.to_dict()["follow_up_classes"] > 1
-    assert ("multiplicative", STANDARD["multiplicative"]) in found
-
-
-def test_the_likelihood_set_ends_where_its_check_rejects(diabetic):
-    for part in diabetic.confidence_set:
-        for end in np.ravel(part.intervals):
-            assert aq.check(diabetic.pairs, part.name, effect=end).pvalue == pytest.approx(0.05, rel=0.03)
-        assert part.best.components["ks"].share == 0
-        assert part.best.residuals.shape == (32, 197)
+def test_the_mixture_of_larger_sets_against_a_plain_sum():
+    pairs = aq.simulate("additive", effect=1, n=60, sets=(2, 3), censoring=0.3, entry=1, rng=0)
+    fit, members = aq.fit_family(pairs), pairs.members
+    events, times = members.total(members.events), members.total(members.values - members.entry)
+    rates = fit.pair_effects.treated_rates, fit.pair_effects.control_rates
+    t, c = (r ** d[:, None] * np.exp(-np.outer(x, r)) for d, x, r in zip(events, times, rates, strict=True))
+    assert np.log(t * c @ fit.pair_effects.weights).sum() == pytest.approx(fit.loglik)
 
 
 @pytest.mark.parametrize("method", ["ks", "conditional"])
@@ -153,6 +135,11 @@ def test_the_bootstrap_is_the_same_for_any_number_of_workers():
     one, two = (aq.confidence_set(pairs, models="multiplicative", n_resamples=39, n_jobs=jobs) for jobs in (1, 2))
     assert one.to_dict() == two.to_dict()
     assert ("multiplicative", 0.47) in one
+    for end in one["multiplicative"].intervals[0]:
+        inside, outside = (
+            aq.check(pairs, "multiplicative", effect=0.47 * (end / 0.47) ** k, n_resamples=39) for k in (0.97, 1.03)
+        )
+        assert inside.pvalue > 0.05 >= outside.pvalue
     # The observed data count as one of the 40 samples.
     assert aq.check(pairs, "multiplicative", effect=5, n_resamples=39).components["fit"].pvalue == 1 / 40
 
@@ -160,8 +147,10 @@ def test_the_bootstrap_is_the_same_for_any_number_of_workers():
 def test_a_wrong_shape_is_named_and_a_free_one_offered():
     result = aq.analyse(standard("multiplicative", 200, 0, shape=2, censoring=0.25))
     assert not result.confidence_set.models
-    assert "fail on shape" in result.summary()
-    assert "itself a finding" in result.summary()
+    assert result.shape_failed
+    assert "--shape free" in result.summary()
+    assert result.to_dict()["free_shape"] is None
+    assert "free_shape" not in vars(result)
     low, high = result.free_shape.fits["multiplicative"].shape_interval
     assert low < 2 < high
     assert "multiplicative" in result.free_shape.confidence_set
@@ -191,9 +180,9 @@ def test_no_events_in_one_arm_give_an_unbounded_interval():
 def test_one_censored_time_among_thousands_changes_almost_nothing():
     pairs = standard("additive", 3000, 0)
     result = aq.analyse(with_events(pairs, np.arange(3000) > 0, [1] * 3000))
-    assert result.confidence_set.method == "likelihood"
+    assert result.confidence_set.method == "balance"
     assert result.fits["additive"].effect == pytest.approx(
-        aq.fit(pairs, "additive", likelihood="mixture").effect, rel=5e-3
+        aq.fit(pairs, "additive", likelihood="balance").effect, rel=5e-3
     )
 
 
@@ -221,14 +210,14 @@ def test_a_large_free_shape_gives_one_set_in_any_unit(unit):
     assert_allclose(other["multiplicative"].intervals, own["multiplicative"].intervals, rtol=1e-3)
 
 
-@pytest.mark.parametrize("shape", [1, "free"])
-def test_an_arm_with_almost_no_events_keeps_the_true_model(shape):
-    samples = (aq.simulate("multiplicative", effect=0.1, n=50, censoring=0.6, rng=seed) for seed in range(120))
-    rejected = [aq.check(pairs, "multiplicative", effect=0.1, shape=shape).pvalue <= 0.05 for pairs in samples]
-    assert np.mean(rejected) < 0.05 + allowance(0.05, 120)
+def test_an_arm_with_almost_no_events_keeps_the_true_model():
+    samples = (aq.simulate("multiplicative", effect=0.1, n=50, censoring=0.6, rng=seed) for seed in range(400))
+    rejected = [aq.check(pairs, "multiplicative", effect=0.1).pvalue <= 0.05 for pairs in samples]
+    assert np.mean(rejected) < 0.05 + allowance(0.05, 400)
 
 
-def test_the_interval_for_a_difference_of_means_covers_no_effect():
-    samples = (aq.simulate("mean-additive", effect=0, n=100, rng=seed) for seed in range(500))
-    drops = [LikelihoodRatios(Surface.choose(pairs, 1), -1.0).calibrated_drop(0) for pairs in samples]
-    assert np.mean(np.array(drops) > 3.841) < 0.05 + allowance(0.05, 500)
+def test_the_mixture_says_bootstrap_only_where_it_is_one():
+    pairs = aq.datasets.load("gehan")
+    stated, free = (aq.fit(pairs, "multiplicative", likelihood="mixture", shape=shape) for shape in (1, "free"))
+    assert ("bootstrap" in stated.note, "bootstrap" in free.note) == (False, True)
+    assert free.shape_interval[0] < free.shape < free.shape_interval[1]

@@ -144,11 +144,11 @@ def test_every_likelihood_respects_units_and_arms(model, power):
 
 @pytest.mark.parametrize("likelihood", ["marginal", "conditional", "profile", "modified-profile"])
 def test_a_likelihood_that_does_not_apply_names_those_that_do(likelihood):
-    with pytest.raises(aq.InputError, match=r"censored times.*mixture, integrated, partial"):
+    with pytest.raises(aq.InputError, match=r"censored times.*balance, mixture, integrated, partial"):
         aq.fit(aq.datasets.load("gehan"), "multiplicative", likelihood=likelihood)
 
 
 def test_coarse_rounding_changes_the_default_and_marks_the_rest():
     pairs = standard("multiplicative", 3000, 0, resolution=1, rounding="down")
-    assert aq.fit(pairs, "multiplicative").likelihood == "mixture"
+    assert aq.fit(pairs, "multiplicative").likelihood == "balance"
     assert not aq.fit(pairs, "multiplicative", likelihood="marginal").consistent

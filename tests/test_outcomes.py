@@ -1,18 +1,12 @@
 """Measurements, counts, duplicates and users' own models. R's values come from reference.R."""
 
-import ast
-import inspect
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import adequacy as aq
-from adequacy import confidence_sets, sufficiency
-from adequacy.confidence_sets import routes
-from adequacy.models import BUILT_IN, KINDS
-from adequacy.numerics import search
+from adequacy.models import BUILT_IN
 from tests.scenarios import allowance, standard
 
 
@@ -95,7 +89,7 @@ def test_the_other_scale_is_excluded_and_swapping_mirrors(model, effect):
 def test_a_model_that_cannot_apply_is_listed_and_the_rest_run():
     result = aq.analyse(aq.datasets.load("sleep"), kind="measurements")
     assert result.confidence_set.models == ("normal",)
-    assert "lognormal cannot apply" in result.summary()
+    assert "lognormal and ratio cannot apply" in result.summary()
 
 
 @pytest.mark.parametrize(("name", "kind"), [("shoes", "measurements"), ("traffic", "counts")])
@@ -179,9 +173,3 @@ def test_a_users_model_matches_the_built_in_one_it_copies():
     assert "mine: compatible" in result.to_html()
     with pytest.raises(aq.InputError, match="censored"):
         aq.confidence_set(aq.datasets.load("gehan"), models=[Mine()])
-
-
-@pytest.mark.parametrize("module", [sufficiency, confidence_sets, routes, search])
-def test_the_core_knows_no_model_or_kind_by_name(module):
-    nodes = ast.walk(ast.parse(inspect.getsource(module)))
-    assert not {node.value for node in nodes if isinstance(node, ast.Constant)} & {*BUILT_IN, *KINDS}

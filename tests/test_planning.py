@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import adequacy as aq
-from adequacy.analysis import planning
+from adequacy.analysis import planning, truths
 from tests.scenarios import allowance, standard
 
 SMALL = {"effect": 1.0, "n": [30, 60], "n_simulations": 30, "rivals": "multiplicative"}
@@ -40,7 +40,8 @@ def test_a_dask_cluster_gives_the_same_results():
 
     def run():
         bootstrap = aq.confidence_set(aq.datasets.load("gehan"), models="additive", n_resamples=24)
-        return aq.power("additive", **SMALL).to_dict(), bootstrap.to_dict()
+        many = aq.analyse_many({n: standard("additive", n, 0) for n in (10, 20)})
+        return aq.power("additive", **SMALL).to_dict(), bootstrap.to_dict(), many.to_dict()
 
     cluster = Client(
         processes=False,
@@ -60,12 +61,29 @@ def test_a_dask_cluster_gives_the_same_results():
 @pytest.mark.parametrize(("name", "kind"), [("gehan", "times"), ("shoes", "measurements"), ("traffic", "counts")])
 def test_planning_from_an_analysis_uses_its_fit_and_its_rivals(name, kind):
     result = aq.analyse(aq.datasets.load(name), kind=kind)
-    plan, truth = aq.power(result, n=20, n_simulations=10), planning._fitted(result)
+    plan, truth = aq.power(result, n=20, n_simulations=10), truths.fitted(result)
     assert {plan.model.name, *plan.rivals} == set(result.confidence_set.models)
     large = truth.draw(n=20_000, rng=np.random.default_rng(0))
     assert aq.fit(large, plan.model).contrast == pytest.approx(result.fits[plan.model.name].contrast, rel=0.05)
     assert large.events.mean() == pytest.approx(result.pairs.events.mean(), abs=0.1)
     assert large.outcomes.mean() == pytest.approx(result.pairs.outcomes.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["rats", "backpain"])
+def test_planning_with_no_law_keeps_the_design(name):
+    result = aq.analyse(aq.datasets.load(name), kind=aq.datasets.EXAMPLES[name].kind)
+    truth = truths.fitted(result)
+    large = truth.draw(n=20_000, rng=np.random.default_rng(0))
+    assert large.design == result.pairs.design
+    assert aq.fit(large, truth.model).effect == pytest.approx(result.fits[truth.model.name].effect, rel=0.1)
+
+
+def test_a_covariate_raises_the_power_between_distribution_free_models():
+    scenario = {"effect": 3, "n": 300, "shape": 2, "rivals": "hazard-difference", "n_simulations": 40, "censoring": 0.7}
+    without, with_it = (
+        aq.power("hazard-ratio", **scenario, **more)["hazard-difference"] for more in ({}, {"covariate": 1})
+    )
+    assert with_it.power > without.power
 
 
 def test_the_plan_flag(command, tmp_path):

@@ -41,7 +41,7 @@ CELLS = st.one_of(
 def assert_sound(result):
     json.dumps(result.to_dict(), allow_nan=False)
     assert not re.search(r"\bnan\b|p = 0\b(?!\.)", result.summary())
-    for part in result.confidence_set:
+    for part in result.findings.parts.values():
         assert all(low <= high for low, high in part.intervals)
         assert part.pvalue is None or 0 < part.pvalue <= 1
     for fit in result.fits.values():
@@ -52,10 +52,10 @@ def assert_sound(result):
 def problems(draw):
     n, numbers = draw(st.integers(3, 12)), draw(st.sampled_from(NUMBERS))
     outcomes = [draw(st.lists(numbers, min_size=n, max_size=n)) for _ in range(2)]
-    kind = draw(st.sampled_from(["times", "times", "times", "measurements", "counts"]))
+    kind = draw(st.sampled_from(["times", "times", "times", "measurements", "counts", "binary"]))
     data, options = {"resolution": draw(st.sampled_from([None, None, 0, 1]))}, {"kind": kind}
     if kind == "times":
-        options |= draw(st.sampled_from([{}, {}, {"method": "ks"}, {"method": "likelihood"}, {"shape": 2}]))
+        options |= draw(st.sampled_from([{}, {}, {"method": "ks"}, {"method": "balance"}, {"shape": 2}]))
         if draw(st.booleans()):
             data |= {
                 name: draw(st.lists(st.booleans(), min_size=n, max_size=n))
@@ -64,28 +64,41 @@ def problems(draw):
     return outcomes, data, options
 
 
-@seeded
-@given(problems())
-def test_extreme_numbers(problem):
-    outcomes, data, options = problem
-    with contextlib.suppress(aq.InputError):
-        assert_sound(aq.analyse(aq.Pairs(*outcomes, **data), **options))
+def analysed_share(inputs, analyse):
+    """The share of the inputs that are not refused. Each of those must give a sound result."""
+    analysed = []
+
+    @seeded
+    @given(inputs)
+    def attempt(drawn):
+        analysed.append(False)
+        with contextlib.suppress(aq.InputError):
+            assert_sound(analyse(*drawn))
+            analysed[-1] = True
+
+    attempt()
+    return np.mean(analysed)
 
 
-@seeded
-@given(
-    st.lists(st.lists(CELLS, max_size=4), max_size=9),
-    st.sampled_from(",;\t|"),
-    st.binary(max_size=3),
-    st.booleans(),
-)
-def test_arbitrary_tables(tmp_path, rows, delimiter, junk, long):
-    path = tmp_path / "table.csv"
-    lines = [["treated", "control", "id", "y"], ["1", "2", "7", "3"], ["2", "1", "7", "5"], *rows]
-    path.write_bytes("\n".join(map(delimiter.join, lines)).encode() + junk)
-    roles = {"pair": "id", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
-    with contextlib.suppress(aq.InputError):
-        assert_sound(aq.analyse(aq.read_pairs(path, **roles)))
+def test_extreme_numbers():
+    assert (
+        analysed_share(problems(), lambda values, data, options: aq.analyse(aq.Pairs(*values, **data), **options))
+        > 0.15
+    )
+
+
+def test_arbitrary_tables(tmp_path):
+    def analyse(rows, delimiter, junk, long):
+        path, lines = tmp_path / "table.csv", [["treated", "control", "id", "y"]]
+        lines += [[str(1 + i % 2), str(3 + i * i), str(i // 2), str(9 - i)] for i in range(6)] + rows
+        path.write_bytes("\n".join(map(delimiter.join, lines)).encode() + junk)
+        roles = {"pair": "id", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
+        return aq.analyse(aq.read_pairs(path, **roles), models="hazard-ratio")
+
+    rows = st.lists(st.lists(CELLS, max_size=4), max_size=4)
+    assert (
+        analysed_share(st.tuples(rows, st.sampled_from(",;\t|"), st.binary(max_size=3), st.booleans()), analyse) > 0.05
+    )
 
 
 @seeded

@@ -79,7 +79,8 @@ def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
     if args.csv and args.json:
         raise InputError("Choose one of --csv and --json.")
     outcomes: Any = inputs.read(args)
-    many = aq.analyse_many(outcomes, **{"n_jobs": -1 if len(outcomes) > _WORTH_WORKERS else 1} | options)
+    options.setdefault("n_jobs", -1 if len(outcomes) > _WORTH_WORKERS else 1)
+    many = aq.analyse_many(outcomes, **options)
     if not many.results:
         raise InputError(f"No outcome could be analysed. {many.labels[0]}: {many.errors[many.labels[0]]}")
     if args.csv:

@@ -30,7 +30,7 @@ class FollowUp:
         last = times == members.each(longest)
         # It is shared when hardly anybody is censored while their partner is still observed.
         if common := bool(np.sum(cut & ~last) <= 0.05 * cut.sum()):
-            times, cut = longest, members.total(cut & last).any(axis=0)
+            times, cut = longest, members.total(cut & last).max(axis=0) > 0
         cdf = stats.ecdf(stats.CensoredData.right_censored(times, ~cut)).cdf
         index = np.searchsorted(cdf.probabilities, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
         return cls(np.append(cdf.quantiles, times.max())[index], common)  # what is left open ends at the last time

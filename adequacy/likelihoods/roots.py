@@ -20,7 +20,7 @@ def _conditional_odds(sample: Sample, model: Model) -> Profile:
     scores = sample.once(signs.OddsRatioScores, model)
     counts, number = scores.patterns.counts, scores.patterns.number
     if np.all(counts[:2] == 1):
-        return odds_profile(*(counts[2:] @ number).tolist(), "McNemar's binomial, with the exact interval.")
+        return odds_profile(counts[2] @ number, counts[3] @ number, "McNemar's binomial, with the exact interval.")
     theta, se = scores.odds.peak
     found = scores.profile("The conditional likelihood, with a score interval corrected for continuity.")
     return replace(found, axis=axis_at(theta, se), se=se, loglik=scores.odds.loglik(theta))

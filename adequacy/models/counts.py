@@ -93,11 +93,11 @@ def _conditional_ratio(sample: Sample, model: _Counted) -> Profile:
         note = "Binomial given the pair totals, with the exact Clopper-Pearson interval."
         # With no events in one arm, the likeliest exposure ratio for that gives a bound that holds for all.
         offset = np.log(odds).max() if counts[0].any() else np.log(odds).min()
-        profile = odds_profile(*counts.sum(axis=1).tolist(), note, float(offset))
+        profile = odds_profile(counts[0].sum(), counts[1].sum(), note, float(offset))
     else:
         effect, se = model.estimate(sample.pairs)
         note = "Binomial given the pair totals and exposures, with Wald's interval."
-        found = maximise(partial(coin_loglik, *counts, np.log(odds)), axis_at(math.log(effect), se), note)
+        found = maximise(partial(coin_loglik, counts[0], counts[1], np.log(odds)), axis_at(math.log(effect), se), note)
         wald = Profile.normal(found.axis.effect(found.axis.start), found.se or se, note)
         profile = replace(wald, loglik=found.loglik)
     choices = special.gammaln(counts.sum(axis=0) + 1).sum() - special.gammaln(counts + 1).sum()
@@ -170,7 +170,7 @@ class PoissonRatio(_Poisson):
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         counts = _totals(draws.pairs)[0]
-        return self._split(draws, counts[:1], counts[1:], effect, counts.any(axis=0))
+        return self._split(draws, counts[:1], counts[1:], effect, counts.sum(axis=0) > 0)
 
 
 class PoissonDifference(_Poisson):

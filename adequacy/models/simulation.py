@@ -91,7 +91,7 @@ def _delayed(members: Members, draw: Callable[[], Array], latest: float, rng: np
     for _ in range(50):
         times = np.where(times > entry, times, draw()) if np.any(times <= entry) else times
     # A set so frail that nobody lasts until then enters at zero, with new times.
-    lost = members.each(members.total(times <= entry).any(axis=0))
+    lost = members.each(members.total(times <= entry).max(axis=0) > 0)
     return replace(members, values=np.where(lost, draw(), times), entry=np.where(lost, 0, entry))
 
 
@@ -118,7 +118,8 @@ def observe(
     if resolution:
         rule = require_number(resolution, "resolution", 0), require_choice(rounding or "nearest", ROUNDINGS, "rounding")
         seen, entry = rounded(seen, *rule), None if entry is None else rounded(entry, *rule)
-    origin = Origin(*[("treated", "control")] * 2, event_coding={} if events.all() else {"1": True, "0": False})
+    arms = "treated", "control"
+    origin = Origin(arms, arms, event_coding={} if events.all() else {"1": True, "0": False})
     return Pairs.of(replace(members, values=seen, events=events, entry=entry), covariates, resolution, rounding, origin)
 
 

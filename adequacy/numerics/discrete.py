@@ -63,8 +63,8 @@ def _distinct(one: Array, other: Array) -> tuple[Array, Array, Array]:
     """Counts repeat, and the binomial tails are the costly part."""
     base = int(other.max()) + 1
     if float(one.max()) * base > 2**62:
-        distinct, index = np.unique(one + 1j * other, return_inverse=True)
-        return distinct.real, distinct.imag, index
+        both, index = np.unique(one + 1j * other, return_inverse=True)
+        return both.real, both.imag, index
     keys = one.astype(np.int64) * base + other.astype(np.int64)
     if keys.max() < 8 * keys.size:
         present = np.bincount(keys.ravel()) > 0

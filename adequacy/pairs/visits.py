@@ -54,7 +54,7 @@ def _clusters(times: Array, top: float, step: float) -> Array | None:
     starts = np.flatnonzero(np.diff(gap, prepend=True) & ~gap)
     if starts.size < 3 or gap[bins.min() : starts[-1]].mean() < 0.4:
         return None
-    # A sparse visit can lie within a gap, or after the last, so an empty stretch half as long as the least gap parts two.
+    # A sparse visit can lie within a gap, or after the last, so any long empty stretch parts two visits.
     distinct, counts = np.unique(times[~gap[bins] | (times.size < 2000)], return_counts=True)
     cuts = np.flatnonzero(np.diff(distinct) > max(np.diff(starts).min() * width / 3, 1.5 * step)) + 1
     visits = [0.0]
@@ -69,7 +69,7 @@ def _clusters(times: Array, top: float, step: float) -> Array | None:
 def _gaps(counts: Array) -> Array:
     """The bins that lie in a stretch with far fewer events than the equal stretch on each side.
 
-    Far fewer is under a quarter as many, by a margin of 8. A smooth density does that less than once in a million.
+    Far fewer is under a quarter as many, by a margin of 8, which a smooth density seldom gives even once.
     """
     widths = np.unique(np.rint(2 ** np.arange(0, np.log2(max(counts.size / 2, 2)), 0.5)).astype(np.intp))[:, None]
     starts, through = np.arange(counts.size), np.r_[0, np.cumsum(counts)]

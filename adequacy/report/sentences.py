@@ -186,8 +186,8 @@ _NOTES: dict[str, Callable[[Note, Sample], str]] = {
         f"{count(note.values['count'], 'value')} off the grid of the rest: taken to its nearest step."
     ),
     "reference time": lambda note, _: (
-        f"With a free shape, a rate or mean difference is for the time t₀·(t/t₀)^shape, with t₀ = {note.values['time']:g}. "
-        "It has the times' own unit; the rate difference is the average up to t₀."
+        "With a free shape, a rate or mean difference is for the time t₀·(t/t₀)^shape, with a reference time of "
+        f"t₀ = {note.values['time']:g}. It has the times' own unit; the rate difference is the average up to t₀."
     ),
     "stated shape": lambda note, _: (
         f"The Weibull models' rates and means refer to times raised to the power {note.values['shape']:g}."
@@ -210,10 +210,10 @@ _NOTES: dict[str, Callable[[Note, Sample], str]] = {
         "{0} implies {1}, which is excluded. Their tests look for different departures, so treat {0} with doubt."
     ).format(*note.models),
     "interval includes no effect": lambda note, _: (
-        f'The interval for {_for(note)} includes "no effect": it weighs the pairs differently from the test of no effect.'
+        f'The interval for {_for(note)} includes "no effect": it weighs the pairs differently from that test.'
     ),
     "interval excludes no effect": lambda note, _: (
-        f'The interval for {_for(note)} leaves out "no effect": it assumes that model, which the test of no effect does not.'
+        f'The interval for {_for(note)} leaves out "no effect": it assumes that model, which the test does not.'
     ),
     "set includes no effect": lambda note, _: (
         f'The compatible effects of {_for(note)} include "no effect": that joint test spends most of its level on fit.'

@@ -21,7 +21,7 @@ class Tally:
         self._times, self._paired = times[members.arms[arm]], members.paired
         if not self._paired:
             finite = self._times[np.isfinite(self._times)]
-            self._low, self._span = (finite.min(), np.ptp(finite) or 1.0) if finite.size else (0.0, 1.0)
+            self._low, self._span = (float(finite.min()), float(np.ptp(finite)) or 1.0) if finite.size else (0.0, 1.0)
             sets = np.repeat(np.arange(members.n_sets), members.sizes[arm])
             self._keys, self._ends = np.sort(self._key(sets, self._times)), np.cumsum(members.sizes[arm])
 

@@ -104,7 +104,8 @@ class ThinningScores(Scores):
 
     def __init__(self, sample: Sample, model: ExchangeableCounts) -> None:
         super().__init__(sample, model, _directions(model))
-        self.members, self.number = sample.pairs.members, np.ones(1)
+        self.members = sample.pairs.members
+        self.number: Array = np.ones(1)
         if self.members.paired and self.members.exposure is None and not len(self.columns):
             treated, control = sample.pairs.outcomes.astype(np.int64)
             _, first, self.number = np.unique(treated << 30 | control, return_index=True, return_counts=True)

@@ -79,7 +79,8 @@ class TimeRatioScores(Scores):
         entry = None if entry is None else special.xlogy(1, cells.start(entry + 1, rounding) * (entry >= 0))
         # Finite logs keep the sets apart in a tally.
         least = 1e-60 * cells.step
-        return entry, *(np.log(np.maximum(cells.start(low + k, rounding), least * (1 + k))) for k in (0, 1))
+        start, end = (np.log(np.maximum(cells.start(low + k, rounding), least * (1 + k))) for k in (0, 1))
+        return entry, start, end
 
     def guess(self) -> tuple[float, float]:
         failures = self.sample.once(risk.readings)[0]

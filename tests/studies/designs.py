@@ -87,7 +87,7 @@ def covariate_gain():
 
 
 def aged(model, n, rng, covariates):
-    """Gompertz mortality that doubles every 7 years, in pairs matched on an age of 50 to 85 and followed 10 to 14 years."""
+    """Gompertz mortality that doubles every 7 years, in pairs aged 50 to 85 and followed 10 to 14 years."""
     age, slope = rng.uniform(50, 85, n), 0.1
     start = (
         0.004
