@@ -1,35 +1,49 @@
 """The numbers behind the diagnostic plots, reduced to a size that draws quickly at any number of pairs."""
 
+import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy import special
 
+from adequacy.analysis import effects, levels
+from adequacy.analysis.run import Analysis
+from adequacy.balance import Race
 from adequacy.checks import Check
+from adequacy.confidence_sets import ConfidenceSet, ModelSet
+from adequacy.errors import InputError
+from adequacy.likelihoods import Fit
 from adequacy.models import Model
+from adequacy.models.times import FamilyModel
 from adequacy.numerics import kolmogorov
-from adequacy.pairs import Pairs
 from adequacy.results import Array, Curve
 
 MOST_POINTS = 1500
-AGREEMENT = 1.96
 
 
 @dataclass(frozen=True, eq=False)
 class Uniformity:
-    """The residuals' distribution function `ecdf` at `u`. It leaves the band exactly when KS rejects at `alpha`."""
+    """The estimated chance `ecdf` that a residual is at most `u`, and the half-width of its band at each `u`.
+
+    It leaves the band when KS rejects at `alpha`. `raced` says that it is wins over decided.
+    """
 
     u: Array
     ecdf: Array
-    band: float
+    band: Array
     alpha: float
+    raced: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """Normal scores against S: some of the points, a smooth of all, and its simultaneous band around zero."""
+    """Residuals against the level, with a simultaneous band around zero for `smooth`.
 
-    points: Curve
+    From normal scores, `points` has some of them and `smooth` is a fit to all. From balances there are no points.
+    """
+
+    points: Curve | None
     smooth: Curve
     band: Array
 
@@ -39,7 +53,16 @@ class Agreement:
     """Some of the pairs' differences against their means, with the mean difference and limits of agreement."""
 
     points: Curve
-    lines: Array
+    mean: float
+    limits: effects.Limits
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """Some of the sets' treated and control values, with shape (2, shown): means in larger sets, rates if exposed."""
+
+    values: Array
+    events: Array
 
 
 def thinned(count: int, most: int = MOST_POINTS) -> Array:
@@ -47,56 +70,158 @@ def thinned(count: int, most: int = MOST_POINTS) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def shown_pairs(pairs: Pairs) -> Array:
+def _shown(values: Array) -> Array:
     """Which pairs to draw: all, or a sample spread evenly over their totals."""
-    return np.argsort(pairs.outcomes.sum(axis=0))[thinned(len(pairs))]
+    return np.argsort(values.sum(axis=0))[thinned(values.shape[1])]
 
 
-def _informative(check: Check, values: Array) -> Array:
-    return values if check.used is None else values[:, check.used]
+def _is_conditional(part: ModelSet) -> bool:
+    return bool(part.method and part.method.exact)
 
 
-def uniformity(check: Check, confidence_level: float) -> Uniformity:
-    residuals = _informative(check, check.residuals)
+def has_uniformity(part: ModelSet) -> bool:
+    return bool(part.best and "ks" in part.best.components)
+
+
+def has_trend(part: ModelSet) -> bool:
+    return bool(part.best) and (_is_conditional(part) or part.model.lam is not None)
+
+
+def _pooled(check: Check) -> tuple[Array, Array]:
+    """U and S of the pairs that carry information."""
+    assert check.pooled
+    used = slice(None) if check.pooled.used is None else check.pooled.used
+    return check.pooled.uniform[:, used], check.pooled.level[:, used]
+
+
+def uniformity(found: ConfidenceSet, part: ModelSet) -> Uniformity:
+    if not (has_uniformity(part) and (check := part.best)):
+        raise InputError(f"With these data {part.name!r} has no Kolmogorov-Smirnov test, and so no uniformity plot.")
+    alpha = (1 - part.confidence_level) * (check.components["ks"].share or 1)
+    if not _is_conditional(part):
+        return _raced(Race.of(found.sample, cast(FamilyModel, part.model), check.effect, check.shape), alpha)
+    residuals = _pooled(check)[0]
     u = np.sort(residuals, axis=None)
     gaps = np.arange(1, u.size + 1) / u.size - u
     index = np.union1d(thinned(u.size, 400), [gaps.argmin(), gaps.argmax()])
-    alpha = (1 - confidence_level) * (check.components["ks"].share or 1)
-    steps = np.column_stack([index, index + 1]).ravel() / u.size
-    band = kolmogorov.critical_distance(alpha, residuals.shape[1])
-    return Uniformity(np.r_[0, u[index].repeat(2), 1], np.r_[0, steps, 1], band, alpha)
+    steps = np.r_[0, np.column_stack([index, index + 1]).ravel() / u.size, 1]
+    band = np.full(steps.size, kolmogorov.critical_distance(alpha, residuals.shape[1]))
+    return Uniformity(np.r_[0, u[index].repeat(2), 1], steps, band, alpha)
 
 
-def trend(check: Check, confidence_level: float) -> Trend:
+def _raced(race: Race, alpha: float) -> Uniformity:
+    z, count = race.z, race.u.size
+    extremes = [z.argmin() % count, z.argmax() % count] if count else []
+    index = np.union1d(thinned(count, 400), extremes).astype(int)
+    u, wins, decided = race.u[index].repeat(2), race.wins[:, index].T.ravel(), race.decided[:, index].T.ravel()
+    u, wins, decided = (values[decided > 0] for values in (u, wins, decided))
+    return Uniformity(u, wins / decided, special.kolmogi(alpha) / np.sqrt(decided), alpha, raced=True)
+
+
+def trend(found: ConfidenceSet, part: ModelSet) -> Trend:
+    if not (has_trend(part) and part.best):
+        raise InputError(
+            f"The model {part.name!r} has no residuals to plot. See plots.effects for how its effect varies."
+        )
+    if _is_conditional(part):
+        return _smoothed(*_pooled(part.best), part.confidence_level)
+    # An excluded model's most compatible effect is one that inflates the variance, which would hide the drift.
+    check = part.best if part.compatible else part.fitted
+    assert check
+    return _balances(found.sample.once(levels.diagonal, check.shape), part, check.effect)
+
+
+def _smoothed(uniform: Array, level: Array, confidence_level: float) -> Trend:
     """The smooth is a polynomial in S's normal scores. It is linear in z, so Scheffé's band applies."""
-    scores = special.ndtri(np.clip(_informative(check, check.residuals), 1e-16, 1 - 1e-16))
-    levels = _informative(check, check.levels)
-    order, n = np.argsort(levels, axis=1), levels.shape[1]
-    scores, levels = np.take_along_axis(scores, order, 1), np.take_along_axis(levels, order, 1)
+    draws, n = level.shape
     basis = np.linalg.qr(np.vander(special.ndtri((np.arange(n) + 0.5) / n), 2 if n < 20 else 3))[0]
     grid, shown = np.unique((special.ndtr(np.linspace(-3.3, 3.3, 150)) * n).astype(int)), thinned(n)
-    smooth = basis[grid] @ (basis.T @ scores.mean(axis=0))
+    mean, places, points = np.zeros(n), [], []
+    for row, values in zip(uniform, level, strict=True):
+        order = np.argsort(values)
+        scores = special.ndtri(np.clip(row[order], 1e-16, 1 - 1e-16))
+        mean += scores / draws
+        places.append(values[order[grid]])
+        points.append(Curve(values[order[shown]], scores[shown]))
     band = np.sqrt(special.chdtri(basis.shape[1], 1 - confidence_level) * (basis[grid] ** 2).sum(axis=1))
-    return Trend(Curve(levels[0, shown], scores[0, shown]), Curve(np.median(levels[:, grid], axis=0), smooth), band)
+    return Trend(points[0], Curve(np.median(places, axis=0), basis[grid] @ (basis.T @ mean)), band)
 
 
-def model_curve(pairs: Pairs, model: Model, effect: float, shape: float) -> Curve | None:
+def _balances(diagonal: levels.Diagonal, part: ModelSet, effect: float) -> Trend:
+    """Each decay's balance over its sandwich error, positive where a higher contrast fits, with Bonferroni's band."""
+    model = cast(FamilyModel, part.model)
+    limit = 30 if model.is_ratio else 1e15
+    coefficients = model.relation(min(max(model.theta(effect) * diagonal.unit**model.lam, -limit), limit)).ravel()
+    z = math.copysign(1, model.lam) * diagonal.sums @ coefficients / np.sqrt(diagonal.variances(coefficients) + 1e-300)
+    band = -special.ndtri((1 - part.confidence_level) / 2 / max(z.size, 1))
+    return Trend(None, Curve(diagonal.levels, z), np.full(z.size, band))
+
+
+def in_contrasts(curve: Curve, model: Model) -> Curve:
+    """A function of the effect, as one of the contrast."""
+    x = np.array([model.contrast(effect) for effect in curve.x.tolist()])
+    order = np.argsort(x)
+    order = order[np.isfinite(x[order])]
+    return Curve(x[order], curve.y[order])
+
+
+def likelihood_curves(result: Analysis, model: str) -> dict[str, tuple[Curve, bool]]:
+    """Each estimator's log-likelihood against the contrast, and whether it is consistent."""
+    fits = result.likelihoods(model)
+    return {name: (in_contrasts(fit.curve, fit.model), fit.consistent) for name, fit in fits.items()}
+
+
+def scatter_obstacle(found: ConfidenceSet) -> str | None:
+    kind = found.sample.kind
+    if not (kind.timed or kind.measured or kind.counted):
+        return f"{kind.outcomes.capitalize()} make no scatter plot. See plots.forest."
+    if kind.timed and not found.pairs.members.paired:
+        return "Times in matched sets make no scatter plot of pairs. See plots.survival."
+    return None
+
+
+def scatter(found: ConfidenceSet) -> Scatter:
+    if obstacle := scatter_obstacle(found):
+        raise InputError(obstacle)
+    members = found.pairs.members
+    values = members.total(members.values) / members.exposures
+    shown = _shown(values)
+    return Scatter(values[:, shown], members.total(members.events)[:, shown] > 0)
+
+
+def model_curve(shown: Scatter, fit: Fit) -> Curve | None:
     """A pair's treated scale against its control scale. For exponential times these are the means."""
-    values = pairs.outcomes
-    if not np.isfinite(model.theta(effect) if effect or not model.is_ratio else np.inf):
+    values, model = shown.values, fit.model
+    # After delayed entry, the recorded times are not on that scale.
+    if not math.isfinite(fit.effect) or (model.is_ratio and not fit.effect) or "entry" in fit.pairs.design:
         return None
-    if values.min() < 0:
+    if values.min() < 0 or not values.any():
         control = np.linspace(values.min(), values.max(), 400)
     else:
         control = np.geomspace(values[values > 0].min(), values.max(), 400)
-    treated = model.treated_at(control**shape, effect)
-    return None if treated is None else Curve(control, treated ** (1 / shape))
+    unit = fit.reference_time or 1.0
+    treated = model.treated_at(unit * (control / unit) ** fit.shape, fit.effect)
+    return None if treated is None else Curve(control, unit * (treated / unit) ** (1 / fit.shape))
 
 
-def agreement(pairs: Pairs, model: Model) -> Agreement:
+def agreement_obstacle(found: ConfidenceSet) -> str | None:
+    if not found.sample.kind.measured:
+        return "A Bland-Altman plot is for kind='measurements'."
+    return None if found.pairs.members.paired else "A Bland-Altman plot is for 1:1 pairs, not larger sets."
+
+
+def agreement(found: ConfidenceSet, part: ModelSet) -> Agreement:
     """Bland and Altman's plot on the model's scale. For a ratio, the means are geometric."""
-    values = np.log(pairs.outcomes) if model.is_ratio else pairs.outcomes
-    differences, shown = values[0] - values[1], shown_pairs(pairs)
-    lines = differences.mean() + AGREEMENT * differences.std(ddof=1) * np.array([-1, 0, 1])
-    back = np.exp if model.is_ratio else np.asarray
-    return Agreement(Curve(back(values.mean(axis=0)[shown]), back(differences[shown])), back(lines))
+    if obstacle := agreement_obstacle(found):
+        raise InputError(obstacle)
+    pairs = found.pairs
+    if part.model.is_ratio and pairs.outcomes.min() <= 0:
+        raise InputError(f"A Bland-Altman plot of ratios, as for {part.name!r}, needs positive values.")
+    values = np.log(pairs.outcomes) if part.model.is_ratio else pairs.outcomes
+    differences, shown = values[0] - values[1], _shown(pairs.outcomes)
+    back = np.exp if part.model.is_ratio else np.asarray
+    return Agreement(
+        Curve(back(values.mean(axis=0)[shown]), back(differences[shown])),
+        float(back(differences.mean())),
+        effects.limits_of_agreement(pairs, part.model, part.confidence_level),
+    )

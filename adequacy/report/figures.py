@@ -1,63 +1,76 @@
 """Which figures a result has, how to read them, and saving them without touching pyplot."""
 
+import base64
 import io
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-
-from adequacy.analysis import Analysis
+from adequacy.analysis import Analysis, diagnostics
+from adequacy.analysis.changes import changes
+from adequacy.analysis.many import Analyses
 from adequacy.analysis.planning import Power
+from adequacy.analysis.setting import setting
 from adequacy.errors import InputError
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.report import output, plots
+from adequacy.report.backend import Figure, drawing
 from adequacy.report.canvas import PANEL
+from adequacy.report.plots import estimates, naming, rates, whole
+from adequacy.report.plots.changes import draw_series
 
-GUIDES = {
+_FLAT = "A model says that the effect on its scale is flat. Each interval is for its own point alone."
+_CAPTIONS = {
+    "forest": (
+        "Estimates and compatible effects",
+        "Quote the estimate and its interval, which assume the model. The bar holds the effects that a joint test "
+        "of effect and fit does not reject. Ratios share a log scale, and an arrowhead marks an unbounded end.",
+    ),
+    "time": (
+        "The effect over time",
+        f"From events while both arms of a set are at risk, in stretches of time with about equal numbers. {_FLAT}",
+    ),
+    "rate": (
+        "The effect over the pair's level",
+        "From left to right, the same pairs are weighted more towards those at high risk, so the points are "
+        f"correlated. This assumes the times' law. {_FLAT}",
+    ),
+    "level": (
+        "The effect over the pair's level",
+        f"Pairs are grouped by a level that treats both arms alike, which avoids regression to the mean. {_FLAT}",
+    ),
+    "covariate": ("The effect over {}", f"The model is fitted within each group. {_FLAT}"),
+    "survival": (
+        "Survival by arm",
+        "These curves ignore the matching, so they describe the arms and test nothing. Their hazards can converge "
+        "though the ratio within every pair is constant. Where censored times are few, ticks mark them.",
+    ),
     "pairs": (
-        "The pairs",
-        "Each mark is a pair, and each curve is a fitted model's typical treated outcome for a given control. "
-        "A censored time lies somewhere beyond its mark. Models differ most where their curves part.",
+        "The data",
+        "Each mark is a pair, and each curve is a fitted model's typical treated outcome for a given typical control. "
+        "Models differ most where their curves part.",
     ),
     "bland-altman": (
         "Bland-Altman plots",
-        "On a suitable scale the points form a level band of even width. A slope or a funnel speaks against it.",
+        "On a suitable scale the points form a level band of even width. A slope or a funnel speaks against it. "
+        "The limits and their intervals assume normal errors on that scale.",
     ),
     "residuals": (
         "Residuals against the pair's level",
-        "Under a model that holds, the points scatter evenly about zero. A smooth that leaves the band shows "
-        "that the effect is not constant on that model's scale.",
-    ),
-    "pvalues": (
-        "Compatible effects",
-        "An effect is compatible where its p-value is above α. A model whose curve never gets there is excluded.",
+        "Under a model that holds, the line stays in the band about zero. One that leaves it suggests that the "
+        "effect is not constant on that model's scale.",
     ),
     "uniformity": (
         "Uniformity of the residuals",
-        "The line leaves the band exactly when the Kolmogorov-Smirnov test rejects at the band's level. "
-        "A wave suggests a wrong shape of distribution. A wrong scale often passes this plot.",
-    ),
-    "qq": (
-        "Quantiles of the residuals",
-        "The same comparison as a QQ plot: the line should follow the diagonal.",
-    ),
-    "region": (
-        "Scale and effect together",
-        "The region holds every (λ, θ) that the likelihood allows. The models are the vertical lines.",
-    ),
-    "profile": (
-        "The scale λ",
-        "Values of λ above the cut-off form its interval. A flat curve means that the data cannot choose.",
-    ),
-    "likelihoods": (
-        "The likelihoods compared",
-        "Each curve removes the pair effects in its own way. Where they agree, that choice hardly matters.",
+        "The line leaves the band when the Kolmogorov-Smirnov test rejects at the band's level. "
+        "A wave suggests a wrong law. A wrong scale often passes this plot.",
     ),
 }
+_LAW_FAILED = " Here the law has failed, so a drift says nothing about the scale."
 
 
 @dataclass(frozen=True)
@@ -66,34 +79,59 @@ class Chart:
 
     name: str
     panels: list[Callable[..., Any]]
+    title: str = ""
+    caption: str = ""
+    size: tuple[float, float] = PANEL
 
 
-def charts(result: Analysis | Precision | Power) -> list[Chart]:
-    if not isinstance(result, Analysis):
-        return [Chart(type(result).__name__.lower(), [result.plot])]
-
-    def each(plot: Callable[..., Any]) -> list[Callable[..., Any]]:
-        return [partial(plot, result, model=name) for name in plots.checked(result)]
-
-    def one(plot: Callable[..., Any], applies: object = True) -> list[Callable[..., Any]]:
-        return [partial(plot, result)] if applies else []
-
-    panels = {
-        "pairs": one(plots.pairs),
-        "bland-altman": each(plots.bland_altman) if result.confidence_set.sample.kind.name == "measurements" else [],
-        "residuals": each(plots.residuals),
-        "pvalues": each(plots.pvalues),
-        "uniformity": each(plots.uniformity),
-        "qq": each(partial(plots.uniformity, qq=True)),
-        "region": one(plots.region, result.family),
-        "profile": one(plots.profile, result.family),
-        "likelihoods": one(plots.likelihoods, result.fits),
-    }
-    return [Chart(name, drawers) for name, drawers in panels.items() if drawers]
+def _each(result: Analysis, plot: Callable[..., Any], has: Callable[..., object] = bool) -> list[Callable[..., Any]]:
+    return [partial(plot, result, model=part.name) for part in naming.checked(result) if has(part)]
 
 
-def draw(panels: list[Callable[..., Any]]) -> Figure:
-    figure = Figure((PANEL[0] * len(panels), PANEL[1]), layout="constrained")
+def charts(result: Analysis) -> list[Chart]:
+    """The report's figures, in the order of the reader's questions."""
+    return [chart for chart in _charts(result) if chart.panels]
+
+
+def _charts(result: Analysis) -> Iterator[Chart]:
+    found, timed = result.confidence_set, setting(result).kind.timed
+    yield Chart("forest", [partial(plots.forest, result)], *_CAPTIONS["forest"], estimates.forest_size(result))
+    for change in changes(result):
+        title, caption = _CAPTIONS[change.over]
+        panels: list[Callable[..., Any]] = [partial(draw_series, result, change, each) for each in change.series]
+        yield Chart(f"effects-{change.name}", panels, title.format(change.name), caption)
+    if timed:
+        yield Chart("survival", [partial(plots.survival, result)], *_CAPTIONS["survival"], (5.4, 3.8))
+    elif not diagnostics.scatter_obstacle(found):
+        yield Chart("pairs", [partial(plots.pairs, result)], *_CAPTIONS["pairs"])
+    if result.agreement:
+        panels = _each(result, plots.bland_altman, lambda part: part.name in result.agreement)
+        yield Chart("bland-altman", panels, *_CAPTIONS["bland-altman"])
+    title, caption = _CAPTIONS["residuals"]
+    caption += _LAW_FAILED * result.findings.law_failed
+    yield Chart("residuals", _each(result, plots.residuals, diagnostics.has_trend), title, caption)
+    yield Chart("uniformity", _each(result, plots.uniformity, diagnostics.has_uniformity), *_CAPTIONS["uniformity"])
+
+
+def _further(result: Analysis) -> Iterator[Chart]:
+    """The figures that are too slow, or say too little, for the report."""
+    if setting(result).kind.timed and not diagnostics.scatter_obstacle(result.confidence_set):
+        yield Chart("pairs", [partial(plots.pairs, result)])
+    yield Chart("pvalues", _each(result, plots.pvalues))
+    yield Chart("qq", _each(result, partial(plots.uniformity, qq=True), diagnostics.has_uniformity))
+    if result.family:
+        yield Chart("region", [partial(plots.region, result)])
+        yield Chart("profile", [partial(plots.profile, result)])
+    if any(part.name in result.fits for part in result.confidence_set):
+        yield Chart("likelihoods", [partial(plots.likelihoods, result)])
+
+
+def _blank(size: tuple[float, float]) -> Figure:
+    return Figure(size, layout="constrained")
+
+
+def draw(panels: list[Callable[..., Any]], size: tuple[float, float] = PANEL) -> Figure:
+    figure = _blank((size[0] * len(panels), size[1]))
     for drawer, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
         drawer(ax=ax)
     return figure
@@ -105,21 +143,42 @@ def encode(figure: Figure, extension: str) -> bytes:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
-    figure.savefig(stream, format=extension, dpi=150)
+    figure.savefig(stream, format=extension, dpi=150, metadata={"Date": None} if extension == "svg" else None)
     return stream.getvalue()
 
 
+def pictures(chart: Chart) -> list[tuple[str, str]]:
+    """Each panel's title, and its SVG in base 64."""
+    drawn = (draw([panel], chart.size) for panel in chart.panels)
+    return [(figure.axes[0].get_title("left"), base64.b64encode(encode(figure, "svg")).decode()) for figure in drawn]
+
+
+def _files(result: Analysis | Analyses | Precision | Power) -> dict[str, Callable[[], Figure]]:
+    if isinstance(result, Analyses):
+        return {"many": partial(draw, [result.plot], rates.many_size(result))}
+    if not isinstance(result, Analysis):
+        return {type(result).__name__.lower(): partial(draw, [result.plot])}
+    files: dict[str, Callable[[], Figure]] = {"overview": partial(whole.compose, result, _blank)}
+    for chart in (chart for chart in (*charts(result), *_further(result)) if chart.panels):
+        # A covariate's name must not steer the path, or clash with another on a disk that ignores case.
+        name = re.sub(r"\W+", "-", chart.name).strip("-").lower()[:60]
+        files[f"{name}-{len(files)}" if name in files else name] = partial(draw, chart.panels, chart.size)
+    return files
+
+
 def save(
-    result: Analysis | Precision | Power, folder: str | os.PathLike[str], extension: str, source: str | None
+    result: Analysis | Analyses | Precision | Power,
+    folder: str | os.PathLike[str],
+    extension: str,
+    source: str | None,
 ) -> list[Path]:
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {os.fspath(folder)!r}: {error.strerror}.") from None
-    figures = {chart.name: draw(chart.panels) for chart in charts(result)}
-    if isinstance(result, Analysis):
-        figures["overview"] = result.plot(Figure(plots.overview_size(result), layout="constrained"))
-    paths = [output.require_target(Path(folder, f"{name}.{extension}"), source) for name in figures]
-    for path, figure in zip(paths, figures.values(), strict=True):
-        output.write(path, encode(figure, extension), source)
+    with drawing():
+        files = _files(result)
+        paths = [output.require_target(Path(folder, f"{name}.{extension}"), source) for name in files]
+        for path, make in zip(paths, files.values(), strict=True):
+            output.write(path, encode(make(), extension), source)
     return paths

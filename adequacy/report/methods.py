@@ -1,91 +1,124 @@
 """The parts of a report that a paper needs: the assumptions, a methods paragraph, and how to repeat the run."""
 
+from collections.abc import Callable, Iterable, Iterator
+
 from adequacy import __version__
 from adequacy.analysis import Analysis
-from adequacy.report import findings
-from adequacy.report.formats import listing, percent
-
-_DISTRIBUTIONS = {
-    "times": "Given the pair's own effect, its two times are independent and {law}.",
-    "measurements": "Errors on the model's scale are independent and normal, with one variance.",
-    "counts": "Given the pair's own level, its two counts are independent and Poisson.",
-}
-_COMPONENTS = {
-    "ks": "the Kolmogorov-Smirnov distance of the residuals from uniformity",
-    "score": "a score test for a wrong effect or scale",
-    "spread": "a two-sided test of the residual variance",
-    "fit": "the likelihood ratio against the best-fitting member of the Box-Cox family",
-    "shape": "the likelihood ratio against a free Weibull shape",
-    "t": "the paired t test",
-    "trend": "the correlation of the differences with the pair sums",
-    "variance": "the correlation of the absolute centred differences with the ranks of the pair sums",
-    "normality": "the Shapiro-Wilk test",
-}
+from adequacy.analysis.setting import Setting, parts, setting
+from adequacy.confidence_sets import ModelSet
+from adequacy.report.formats import count, listing, percent
 
 
-def _distribution(result: Analysis) -> str:
-    sample = result.confidence_set.sample
-    shape = "an unknown common shape" if sample.shape == "free" else f"shape {sample.shape:g}"
-    return _DISTRIBUTIONS[sample.kind.name].format(law="exponential" if sample.shape == 1 else f"Weibull with {shape}")
+def _checked(result: Analysis) -> list[ModelSet]:
+    return [part for part in parts(result) if part.best]
+
+
+def _grouped(listed: Iterable[ModelSet], words: Callable[[ModelSet], str]) -> dict[str, list[ModelSet]]:
+    groups: dict[str, list[ModelSet]] = {}
+    for part in listed:
+        groups.setdefault(words(part), []).append(part)
+    return groups
+
+
+def _named(listed: list[ModelSet]) -> str:
+    return f"{listing(part.name for part in listed)} model{'s' * (len(listed) > 1)}"
+
+
+def _law(taken: Setting) -> str:
+    if taken.free_shape:
+        return "Weibull with an unknown common shape"
+    return taken.kind.law if taken.shape == 1 else f"Weibull with shape {taken.shape:g}"
+
+
+def _of_models(result: Analysis) -> Iterator[str]:
+    law = _law(setting(result))
+    for assumed, group in _grouped(_checked(result), lambda part: part.model.assumes.replace("{law}", law)).items():
+        if assumed:
+            yield f"The {_named(group)} assume{'s' * (len(group) == 1)} that {assumed}."
+        else:
+            yield f"The assumptions of the {_named(group)} are the user's own."
 
 
 def assumptions(result: Analysis) -> list[str]:
-    found = result.confidence_set
-    own = any(type(part.model).__module__.split(".")[0] != "adequacy" for part in found)
-    lines = [
-        "Pairs are independent of each other, and one effect is common to all pairs on the model's scale.",
-        _distribution(result) + " (A model supplied by the user makes its own assumptions.)" * own,
-    ]
-    if found.method == "likelihood":
-        lines.append(findings.likelihood_assumptions(found))
-    else:
-        lines.append("The checks assume nothing about the pair effects.")
-    if result.pairs.censored:
-        lines.append("Given the pair's effect, censoring says nothing about the unseen event times.")
-    if result.pairs.dropped:
+    pairs = result.pairs
+    noun = "Pairs" if pairs.members.paired else "Sets"
+    lines = [f"{noun} are independent of each other, and share one effect on the model's scale.", *_of_models(result)]
+    methods = _grouped(_checked(result), lambda part: part.method.assumptions if part.method else "")
+    lines += [f"In checking the {_named(group)}: {words[0].lower()}{words[1:]}" for words, group in methods.items()]
+    if "entry" in pairs.design:
+        lines.append("Given the pair's effect, the time of entry says nothing about the time of the event.")
+    if pairs.covariates:
+        lines.append("The covariates were fixed before the outcomes.")
+    if pairs.dropped or pairs.origin.dropped_members:
         lines.append("Whether a member is missing is unrelated to the pair's outcomes, given its effect.")
     return lines
 
 
-def paragraph(result: Analysis) -> str:
-    found = result.confidence_set
-    checks = [part.best for part in found if part.best]
-    tests = {name: part.share for name, part in checks[0].components.items() if part.share}
-    described = listing(f"{_COMPONENTS.get(name, name)} (weight {share:g})" for name, share in tests.items())
-    basis = (
-        "in the likelihood with a nonparametric distribution of pair effects (Kiefer and Wolfowitz 1956)"
-        if found.method == "likelihood"
-        else "conditionally on a statistic sufficient for the pair effects"
-    )
-    sentences = [
-        f"We analysed {len(result.pairs):,} pairs with adequacy {__version__}, following Battey and Cox (2020).",
-        f"The candidates were the {listing(found.candidates)} model{'s' * (len(found.candidates) > 1)}.",
-        _distribution(result),
-        f"Each combination of model and effect was tested {basis}, by {described}"
-        + (", combined by the weighted Bonferroni rule." if len(tests) > 1 else "."),
-        f"Those not rejected form a {percent(found.confidence_level)} confidence set, which is "
-        + ("exact or conservative at any number of pairs." if found.exact else "approximate."),
-    ]
-    if found.method == "likelihood":
-        sentences.append(f"The ratios were calibrated by {findings.calibration(found)}.")
-    elif (draws := max(len(check.residuals) for check in checks)) > 1:
-        sentences.append(
-            f"Where auxiliary randomisation was needed, statistics were pooled over {draws} quasi-random draws."
+def _checks(result: Analysis) -> Iterator[str]:
+    """Each method, for its own models. An assumption that several share is given once, after the last."""
+    checked = _checked(result)
+    for assumed, sharing in _grouped(checked, lambda part: part.method.assumptions if part.method else "").items():
+        for words, group in _grouped(sharing, lambda p: p.method.describe(p.model) if p.method else "").items():
+            resampled = any(part.method and part.method.resamples for part in group)
+            size = f" ({result.confidence_set.n_resamples} resamples)" * resampled
+            yield f"The {_named(group)} {'was' if len(group) == 1 else 'were'} checked {words}{size}."
+        yield assumed
+    if covariates := result.pairs.covariates:
+        yield f"Each check also tested whether the effect varies with {listing(covariates)}."
+    if any(part.best and len(part.best.components) > 1 for part in checked):
+        yield "A check's components were combined by the weighted Bonferroni rule."
+
+
+def _sets(result: Analysis) -> Iterator[str]:
+    level = percent(result.confidence_level)
+    for found in result.sets:
+        if group := [part for part in found if part.best]:
+            quality = "exact or conservative at any number of pairs" if found.exact else "approximate"
+            subject = "the distribution-free models" if found is result.distribution_free else f"the {_named(group)}"
+            yield f"For {subject}, the combinations of model and effect not rejected form a {level} confidence set, "
+            yield f"which is {quality}."
+
+
+def _estimates(result: Analysis) -> Iterator[str]:
+    fitted = [part for part in parts(result) if part.compatible and part.name in result.fits]
+    if groups := _grouped(fitted, lambda part: result.fits[part.name].likelihood):
+        each = (f"{name} for {listing(part.name for part in group)}" for name, group in groups.items())
+        yield f"The estimators were: {'; '.join(each)}. Each interval assumes its model."
+    yield 'The test of "no effect" assumes no law for the outcomes.'
+    if family := result.family:
+        yield (
+            "The scale λ was estimated by a likelihood with a nonparametric distribution of pair effects (Kiefer and "
+            "Wolfowitz 1956), which assumes that censoring is unrelated to them. Its interval is approximate, from a "
+            f"χ² law widened by a fixed factor{', and was extended to take in the compatible models' * family.widened}."
         )
-    if found.sample.rounded:
-        sentences.append(f"Values were treated as rounded to a step of {result.pairs.resolution:.3g}.")
-    if used := dict.fromkeys(fit.likelihood for fit in result.fits.values()):
-        each = (f"{name} ({listing(m for m, fit in result.fits.items() if fit.likelihood == name)})" for name in used)
-        sentences.append(f"Effects were estimated by likelihood: {listing(each)}.")
-    return " ".join(sentences)
+
+
+def paragraph(result: Analysis) -> str:
+    taken, pairs = setting(result), result.pairs
+    sets = count(len(pairs), "pair" if pairs.members.paired else "matched set")
+    opening = (
+        f"We analysed {sets} of {taken.kind.outcomes} with adequacy {__version__}, following Battey and Cox (2020)."
+    )
+    recorded = []
+    if taken.at_visits:
+        recorded.append("Each event was taken to lie between two visits.")
+    elif taken.step:
+        recorded.append(f"Values were treated as rounded to a step of {taken.step:.3g}.")
+    if any(part.model.needs_noise and part.method and part.method.exact for part in parts(result)):
+        recorded.append(f"Checks that need auxiliary noise pooled quasi-random draws (seed {result.seed}).")
+    sentences = [opening, *_of_models(result), *_checks(result), *recorded, *_sets(result), *_estimates(result)]
+    return " ".join(sentence.strip() for sentence in sentences)
 
 
 def python_call(result: Analysis) -> str:
-    found, pairs = result.confidence_set, result.pairs
+    found, pairs, taken = result.confidence_set, result.pairs, setting(result)
     options = {
-        "models": list(found.candidates),
-        "method": found.method,
-        "shape": found.sample.shape,
+        "kind": taken.kind.name,
+        # Naming the models would leave out the distribution-free ones.
+        "models": list(found.candidates) if result.distribution_free is None else None,
+        "method": taken.method,
+        "shape": taken.shape if taken.kind.timed else None,
+        "reference_time": taken.reference_time,
         "confidence_level": found.confidence_level,
         "n_resamples": found.n_resamples,
         "rng": result.seed,
