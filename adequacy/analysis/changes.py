@@ -108,7 +108,9 @@ def _over_time(result: Analysis, sample: Sample) -> Iterator[Change]:
     terms = np.maximum(residuals, 0), np.maximum(-residuals, 0), failures.variances
     totals = np.column_stack([np.bincount(pieces, share * term, count) for term in terms])
     ratios = [_ratio(treated, control, variance, z) for treated, control, variance in totals]
-    signed, squares, exposure = (table.sum(axis=1) for table in scores.tables[0])
+    # Sets count as they do in the estimate, or the points could all lie to one side of it.
+    weights = 1 / scores.hazard.relative
+    signed, squares, exposure = (table @ weights**k for table, k in zip(scores.tables[0], (1, 2, 1), strict=True))
     rows = np.array([_quotient(*sums, z) for sums in zip(signed, exposure, squares, strict=True)])
     # In cells of width h, a difference δ shows as (2/h)·tanh(δh/2).
     half = np.clip(rows * scores.widths[:, None] / 2, -0.999, 0.999) + 1e-300

@@ -125,8 +125,8 @@ def trend(found: ConfidenceSet, part: ModelSet) -> Trend:
         )
     if _is_conditional(part):
         return _smoothed(*_pooled(part.best), part.confidence_level)
-    # An excluded model's most compatible effect is one that inflates the variance, which would hide the drift.
-    check = part.best if part.compatible else part.fitted
+    # The most compatible effect can be one that inflates the variance, and would shift every point one way.
+    check = part.fitted
     assert check
     return _balances(found.sample.once(levels.diagonal, check.shape), part, check.effect)
 
@@ -161,7 +161,8 @@ def in_contrasts(curve: Curve, model: Model) -> Curve:
     """A function of the effect, as one of the contrast."""
     x = np.array([model.contrast(effect) for effect in curve.x.tolist()])
     order = np.argsort(x)
-    order = order[np.isfinite(x[order])]
+    # Around an unbounded estimate a curve runs further than an axis can.
+    order = order[np.isfinite(x[order]) & (np.abs(np.log(curve.x[order] + 1e-300)) < 40 if model.is_ratio else True)]
     return Curve(x[order], curve.y[order])
 
 

@@ -1,7 +1,7 @@
 """What the plots share: axes, line styles that survive greyscale, and labels that stay text."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,7 @@ def write(ax: Axes, words: str, at: tuple[float, float], offset: tuple[float, fl
 
 def label(ax: Axes, title: str, x: str, y: str) -> None:
     # A stated position spares matplotlib a search for the title's, which measures every tick label again.
-    literal(ax.set_title(title, fontsize=10, loc="left", y=1), ax.set_xlabel(x, size=9), ax.set_ylabel(y, size=9))
+    literal(ax.set_title(title, fontsize=9.5, loc="left", y=1), ax.set_xlabel(x, size=9), ax.set_ylabel(y, size=9))
     ax.tick_params(which="both", labelsize=8)
     ax.spines[["top", "right"]].set_visible(False)
     for axis in (ax.xaxis, ax.yaxis):
@@ -95,7 +95,9 @@ def label(ax: Axes, title: str, x: str, y: str) -> None:
 
 
 def tick(value: float, position: object = None) -> str:
-    return f"{value + 0.0:.8g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    plain = not value or 1e-6 <= abs(value) < 1e7
+    spell = np.format_float_positional if plain else partial(np.format_float_scientific, exp_digits=1)
+    return spell(float(f"{value + 0.0:.10g}"), trim="-").replace("+", "").replace("-", "−")
 
 
 def name_ticks(ax: Axes, names: list[str]) -> None:

@@ -69,7 +69,7 @@ def _places(ax: Axes, change: Change, series: Series) -> Any:
         canvas.name_ticks(ax, [short(name, 18) for name in change.labels] or [number(x, 2) for x in series.at])
         return np.arange(series.at.size)
     at = series.at[~np.isnan(series.at)]
-    if at.size and at.max() > 20 * at.min() > 0:
+    if at.size and at.min() > 0 and at.max() > 5 * np.median(at):
         canvas.spread_out(ax, "x", at)
     return series.at
 

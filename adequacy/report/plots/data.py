@@ -55,7 +55,7 @@ def survival(result: Found, *, ax: Axes | None = None) -> Axes:
         raise InputError(f"Survival curves are for times to an event, not {kind.outcomes}.")
     ax, data = panel(ax, (5.4, 3.8)), result.pairs
     start, end = extent(data)
-    times = np.asarray(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(start, end))
+    times = np.asarray(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(start, end))
     times = times[(times >= start) & (times <= end)]
     for i, arm in enumerate(kaplan_meier(data, times)):
         role, name, style = ("treated", "control")[i], data.origin.arms[i], canvas.line_style(i, linewidth=1.5)
@@ -74,7 +74,7 @@ def survival(result: Found, *, ax: Axes | None = None) -> Axes:
 
 
 def bland_altman(result: Found, *, model: str | None = None, ax: Panels = None) -> Any:
-    """Differences against means, or ratios against geometric means, with the limits of agreement and their intervals."""
+    """Differences against means, or ratios against geometric means, with limits of agreement and their intervals."""
 
     def draw(ax: Axes, part: ModelSet) -> None:
         agreement, ratio = diagnostics.agreement(first_set(result), part), part.model.is_ratio

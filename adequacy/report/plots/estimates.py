@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from adequacy.analysis import Analysis
-from adequacy.analysis.findings import findings
+from adequacy.analysis.findings import Findings, findings
 from adequacy.analysis.setting import Found, first_set, parts, setting
 from adequacy.confidence_sets import ModelSet
 from adequacy.likelihoods import Fit
@@ -26,9 +26,13 @@ _ESTIMATE: dict[str, Any] = {"color": "black", "marker": "s", "markersize": 5, "
 _NONE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1}
 
 
+def _findings(result: Found) -> Findings:
+    return result.findings if isinstance(result, Analysis) else findings([result])
+
+
 def _rows(result: Found) -> Iterator[tuple[str | ModelSet, float]]:
     """Headings and models with their heights. The sort of model that the verdict rests on comes first."""
-    found, taken = result.findings if isinstance(result, Analysis) else findings([result]), setting(result)
+    found, taken = _findings(result), setting(result)
     free_first = found.law_failed or any(found.parts[name].model.distribution_free for name in found.leading)
     for free in (free_first, not free_first):
         listed = [part for part in parts(result) if part.model.distribution_free == free]
@@ -78,6 +82,8 @@ def forest(result: Found, *, ax: Axes | None = None) -> Axes:
 def _describe(ax: Axes, result: Found, part: ModelSet, fit: Fit | None, height: float) -> None:
     constant = naming.contrast(result, part.model, part.best.shape if part.best else 1)
     name = constant if constant == part.name.replace("-", " ") else f"{short(part.name, 20)}: {constant}"
+    if any(note.topic == "extrapolation" and part.name in note.models for note in _findings(result).notes):
+        name += ", extrapolated"
     if not part.compatible:
         words = "× " + naming.status(part)
     elif fit:
@@ -100,8 +106,9 @@ def _values(part: ModelSet, fit: Fit | None) -> Array:
 
 def _draw(ax: Axes, part: ModelSet, fit: Fit | None, values: Array) -> None:
     none, log = part.model.contrast(part.model.no_effect), _on_log(part)
-    values = values[np.isfinite(values) & ((values > 0) | (not log))]
-    reach = 1.12 * np.abs(np.log(values) if log else values - none).max(initial=0) or 1.0
+    usable = np.isfinite(values) & ((values > 0) | (not log))
+    values, room = values[usable], 1.12 if usable.all() else 1.6
+    reach = room * np.abs(np.log(values) if log else values - none).max(initial=0) or 1.0
     ends = np.exp([-min(reach, 200), min(reach, 200)]) if log else none + np.array([-reach, reach])
     ax.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=not none))
     ax.xaxis.set_major_formatter(ticker.FuncFormatter(canvas.tick))

@@ -43,7 +43,7 @@ def contrast(result: Found, model: Model, shape: float) -> str:
 def status(part: ModelSet) -> str:
     if part.pvalue is None:
         return "cannot apply"
-    return f"{'compatible' if part.compatible else 'excluded'}, {p_equals(part.pvalue)}"
+    return f"{'compatible' if part.compatible else 'excluded'}, fit {p_equals(part.pvalue)}"
 
 
 def heading(part: ModelSet) -> str:

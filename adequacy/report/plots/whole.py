@@ -36,7 +36,7 @@ def _right(result: Analysis) -> list[list[Callable[..., Any]]]:
         parts = sorted(parts, key=lambda part: not part.compatible)[:2]
         parts.sort(key=lambda part: not part.model.is_ratio)
         rows.append([partial(checks.residuals, result, model=part.name) for part in parts])
-    return rows
+    return [[panel] for panel in rows[0]] if len(rows) == 1 else rows
 
 
 def _data(result: Analysis) -> Callable[..., Any] | None:
@@ -46,7 +46,7 @@ def _data(result: Analysis) -> Callable[..., Any] | None:
 
 
 def overview(result: Analysis, *, figure: Figure | None = None) -> Figure:
-    """The verdict, the forest plot, the data, and how the effect changes. Nothing drawn assumes a law that failed."""
+    """The verdict, the forest plot, the data, and how the effect changes: without the law, if that failed."""
     naming.require_analysis(result, "overview")
     return compose(result, canvas.new_figure if figure is None else lambda size: figure)
 
