@@ -102,7 +102,10 @@ def tick(value: float, position: object = None) -> str:
 
 def name_ticks(ax: Axes, names: list[str]) -> None:
     """Names at 0, 1, 2... If they are many, only some."""
-    step, slanted = 1 + len(names) // 16, len(names) * max(map(len, names), default=0) > 44
+    if 36 < len(names) * max(map(len, names), default=0) <= 80:
+        names = [name.replace(" to ", " to\n") for name in names]
+    lines = [len(line) for name in names for line in name.split("\n")]
+    step, slanted = 1 + len(names) // 16, len(names) * max(lines, default=0) > 44
     style: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(0, len(names), step))
     texts = ax.set_xticklabels(names[::step], **style)

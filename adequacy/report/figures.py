@@ -20,7 +20,7 @@ from adequacy.likelihoods.duplicates import Precision
 from adequacy.report import output, plots
 from adequacy.report.backend import Figure, drawing
 from adequacy.report.canvas import PANEL
-from adequacy.report.plots import estimates, naming, rates, whole
+from adequacy.report.plots import data, estimates, naming, rates, whole
 from adequacy.report.plots.changes import draw_series
 
 _FLAT = "A model says that the effect on its scale is flat. Each interval is for its own point alone."
@@ -70,6 +70,7 @@ _CAPTIONS = {
         "A wave suggests a wrong law. A wrong scale often passes this plot.",
     ),
 }
+_FEW_ENTERED = " With delayed entry, an early event among few at risk lowers the whole curve."
 _LAW_FAILED = " Here the law has failed, so a drift says nothing about the scale."
 
 
@@ -101,7 +102,9 @@ def _charts(result: Analysis) -> Iterator[Chart]:
         panels: list[Callable[..., Any]] = [partial(draw_series, result, change, each) for each in change.series]
         yield Chart(f"effects-{change.name}", panels, title.format(change.name), caption)
     if timed:
-        yield Chart("survival", [partial(plots.survival, result)], *_CAPTIONS["survival"], (5.4, 3.8))
+        title, caption = _CAPTIONS["survival"]
+        caption += _FEW_ENTERED * ("entry" in result.pairs.design)
+        yield Chart("survival", [partial(plots.survival, result)], title, caption, data.SURVIVAL_SIZE)
     elif not diagnostics.scatter_obstacle(found):
         yield Chart("pairs", [partial(plots.pairs, result)], *_CAPTIONS["pairs"])
     if result.agreement:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from adequacy import __version__
 from adequacy.analysis import Analysis
 from adequacy.analysis.setting import Setting, parts, setting
-from adequacy.confidence_sets import ModelSet
+from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.report.formats import count, listing, percent
 
 
@@ -44,7 +44,7 @@ def assumptions(result: Analysis) -> list[str]:
     noun = "Pairs" if pairs.members.paired else "Sets"
     lines = [f"{noun} are independent of each other, and share one effect on the model's scale.", *_of_models(result)]
     methods = _grouped(_checked(result), lambda part: part.method.assumptions if part.method else "")
-    lines += [f"In checking the {_named(group)}: {words[0].lower()}{words[1:]}" for words, group in methods.items()]
+    lines += [f"In checking the {_named(group)}: {words[:1].lower()}{words[1:]}" for words, group in methods.items()]
     if "entry" in pairs.design:
         lines.append("Given the pair's effect, the time of entry says nothing about the time of the event.")
     if pairs.covariates:
@@ -58,11 +58,14 @@ def _checks(result: Analysis) -> Iterator[str]:
     """Each method, for its own models. An assumption that several share is given once, after the last."""
     checked = _checked(result)
     for assumed, sharing in _grouped(checked, lambda part: part.method.assumptions if part.method else "").items():
-        for words, group in _grouped(sharing, lambda p: p.method.describe(p.model) if p.method else "").items():
+        groups = _grouped(sharing, lambda p: p.method.describe(p.model) if p.method else "")
+        for words, group in groups.items():
             resampled = any(part.method and part.method.resamples for part in group)
             size = f" ({result.confidence_set.n_resamples} resamples)" * resampled
-            yield f"The {_named(group)} {'was' if len(group) == 1 else 'were'} checked {words}{size}."
-        yield assumed
+            name = next(part.method.name for part in group if part.method)
+            yield f"The {_named(group)} {'was' if len(group) == 1 else 'were'} checked with the {name} method, {words}{size}."
+        subject = "This check assumes" if len(groups) == 1 else "These checks assume"
+        yield assumed if "assum" in assumed else f"{subject} that {assumed[:1].lower()}{assumed[1:]}"
     if covariates := result.pairs.covariates:
         yield f"Each check also tested whether the effect varies with {listing(covariates)}."
     if any(part.best and len(part.best.components) > 1 for part in checked):
@@ -70,13 +73,15 @@ def _checks(result: Analysis) -> Iterator[str]:
 
 
 def _sets(result: Analysis) -> Iterator[str]:
-    level = percent(result.confidence_level)
-    for found in result.sets:
-        if group := [part for part in found if part.best]:
-            quality = "exact or conservative at any number of pairs" if found.exact else "approximate"
-            subject = "the distribution-free models" if found is result.distribution_free else f"the {_named(group)}"
-            yield f"For {subject}, the combinations of model and effect not rejected form a {level} confidence set, "
-            yield f"which is {quality}."
+    def quality(found: ConfidenceSet) -> str:
+        return "exact or conservative at any number of pairs" if found.exact else "approximate"
+
+    yield (
+        f"The combinations of model and effect that were not rejected form a {percent(result.confidence_level)} "
+        f"confidence set, which is {quality(result.confidence_set)}."
+    )
+    if (free := result.distribution_free) is not None:
+        yield f"The distribution-free models form a second such set, which is {quality(free)}."
 
 
 def _estimates(result: Analysis) -> Iterator[str]:
@@ -107,7 +112,7 @@ def paragraph(result: Analysis) -> str:
     if any(part.model.needs_noise and part.method and part.method.exact for part in parts(result)):
         recorded.append(f"Checks that need auxiliary noise pooled quasi-random draws (seed {result.seed}).")
     sentences = [opening, *_of_models(result), *_checks(result), *recorded, *_sets(result), *_estimates(result)]
-    return " ".join(sentence.strip() for sentence in sentences)
+    return " ".join(sentences)
 
 
 def python_call(result: Analysis) -> str:

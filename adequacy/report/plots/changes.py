@@ -59,14 +59,21 @@ def draw_series(result: Analysis, change: Change, series: Series, *, ax: Axes) -
         ax.axhline(series.constant, label="constant effect" if kept else "best constant (excluded)", zorder=1, **style)
     name = naming.contrast(result, series.model, series.shape)
     canvas.label(ax, naming.heading(series.part) if series.part else name, _along(result, change, series), name)
-    slanted = any(text.get_rotation() for text in ax.get_xticklabels()[:1]) if change.labels else False
-    canvas.legend(ax, below=4.3 + slanted * (1 + 0.3 * min(max(map(len, change.labels), default=0), 18)))
+    if np.isnan(series.contrast).all():
+        canvas.write(ax, "no group has an estimate", (0.5, 0.75), ha="center")
+    canvas.legend(ax, below=4.3 + (_overhang(ax) if change.labels else 0))
+
+
+def _overhang(ax: Axes) -> float:
+    """How many more lines the groups' names take than a number would."""
+    names = [(text.get_text(), text.get_rotation()) for text in ax.get_xticklabels()]
+    return max(0.3 * len(name) if slanted else 1.2 * name.count("\n") for name, slanted in names)
 
 
 def _places(ax: Axes, change: Change, series: Series) -> Any:
     """Where the groups go. Weighted levels can lie in any order, so they are spaced evenly."""
     if change.labels or change.over == "rate":
-        canvas.name_ticks(ax, [short(name, 18) for name in change.labels] or [number(x, 2) for x in series.at])
+        canvas.name_ticks(ax, [short(name, 22) for name in change.labels] or [number(x, 2) for x in series.at])
         return np.arange(series.at.size)
     at = series.at[~np.isnan(series.at)]
     if at.size and at.min() > 0 and at.max() > 5 * np.median(at):

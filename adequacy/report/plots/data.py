@@ -15,6 +15,7 @@ from adequacy.report.canvas import BAND, Panels, label, legend, panel, short, wr
 from adequacy.report.formats import percent
 from adequacy.report.plots import naming
 
+SURVIVAL_SIZE = (5.4, 3.8)
 _CENSORED = {
     (True, True): ("o", "both seen"),
     (False, True): ("^", "treated censored"),
@@ -53,7 +54,7 @@ def survival(result: Found, *, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier curves by arm, with the numbers at risk. They ignore the matching, so they have no band."""
     if not (kind := setting(result).kind).timed:
         raise InputError(f"Survival curves are for times to an event, not {kind.outcomes}.")
-    ax, data = panel(ax, (5.4, 3.8)), result.pairs
+    ax, data = panel(ax, SURVIVAL_SIZE), result.pairs
     start, end = extent(data)
     times = np.asarray(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(start, end))
     times = times[(times >= start) & (times <= end)]

@@ -114,6 +114,8 @@ def _draw(ax: Axes, part: ModelSet, fit: Fit | None, values: Array) -> None:
     ax.xaxis.set_major_formatter(ticker.FuncFormatter(canvas.tick))
     if log:
         canvas.spread_out(ax, "x", ends)
+        if (decades := int(np.log10(ends[1]))) > 2:  # the usual ticks could skip 1
+            ax.set_xticks(10.0 ** (decades // 2 * np.arange(-2, 3)))
     ax.set(xlim=ends, ylim=(-1, 1), yticks=[], facecolor="none")
     ax.axvline(none, **_NONE)
     for piece in part.contrast_intervals:

@@ -36,7 +36,8 @@ def _right(result: Analysis) -> list[list[Callable[..., Any]]]:
         parts = sorted(parts, key=lambda part: not part.compatible)[:2]
         parts.sort(key=lambda part: not part.model.is_ratio)
         rows.append([partial(checks.residuals, result, model=part.name) for part in parts])
-    return [[panel] for panel in rows[0]] if len(rows) == 1 else rows
+    # Beside two plots, a single row would be stretched to twice its height.
+    return [[panel] for panel in rows[0]] if len(rows) == 1 and _data(result) else rows
 
 
 def _data(result: Analysis) -> Callable[..., Any] | None:
