@@ -1,7 +1,15 @@
-"""The figures hold the right data, and users' text stays text."""
+"""The figures hold the right data, the report says only what was done, and users' text stays text."""
 
 import base64
+import html
+import io
+import os
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
@@ -10,15 +18,35 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import adequacy as aq
-from adequacy.report import figures
+from adequacy.analysis.changes import changes
+from adequacy.report import figures, methods
+from adequacy.report.formats import number, pvalue
 from tests.scenarios import STANDARD, standard
+
+POINTS = "pointwise 95% interval"
+
+
+@cache
+def example(name):
+    return aq.analyse(aq.datasets.load(name), kind=aq.datasets.EXAMPLES[name].kind)
+
+
+@cache
+def page(name):
+    return example(name).to_html()
 
 
 @pytest.fixture(scope="module")
 def result():
     return aq.analyse(standard("multiplicative", 600, 0))
+
+
+@pytest.fixture(scope="module")
+def censored():
+    return aq.analyse(aq.simulate("multiplicative", effect=1.7, n=3000, censoring=0.35, rng=0))
 
 
 @pytest.fixture
@@ -34,76 +62,200 @@ def band(ax):
     return ax.collections[0].get_paths()[0].vertices
 
 
-def test_pairs_shows_every_pair_by_its_censoring_and_each_models_curve(diabetic, ax):
+def whiskers(ax):
+    return np.array(ax.collections[0].get_segments())[:, :, 1]
+
+
+def words(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def effects(result, over):
+    return aq.plots.effects(result, over=over, ax=Figure().subplots(1, 2))[0]
+
+
+def prose(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", re.sub("</?span[^>]*>", "", markup))).split())
+
+
+@pytest.mark.parametrize("name", ["diabetic", "flchain", "traffic", "shoes", "backpain"])
+def test_the_forest_draws_each_compatible_model_and_only_names_the_rest(name, ax):
+    found = example(name)
+    rows, parts = {row.get_label(): row for row in aq.plots.forest(found, ax=ax).child_axes}, found.findings.parts
+    assert set(rows) == {model for model, part in parts.items() if part.compatible}
+    assert sum("excluded" in text for text in words(ax)) == len(parts) - len(rows)
+    for model, row in rows.items():
+        assert_allclose(line(row, "estimate")[0], found.fits[model].contrast)
+        assert_allclose(line(row, "interval")[0], found.fits[model].contrast_interval)
+        assert_allclose(line(row, "compatible effects")[0], parts[model].contrast_intervals[0])
+
+
+def test_an_unbounded_interval_runs_to_an_arrowhead(ax):
+    row = aq.plots.forest(example("doctors"), ax=ax).child_axes[-1]
+    assert_allclose(line(row, "interval")[0], row.get_xlim())
+    assert {"<", ">"} <= {drawn.get_marker() for drawn in row.lines}
+
+
+def test_the_effect_over_time_is_the_first_failures_counted_by_hand(result):
+    treated, control = result.pairs.outcomes
+    first, won = np.minimum(treated, control), treated < control
+    edges = np.r_[0, np.sort(first)[74::75]]
+    ratio, difference = effects(result, "time")
+    for k in range(8):
+        inside = (first > edges[k]) & (first <= edges[k + 1])
+        wins, at_risk = won[inside].sum(), np.clip(first - edges[k], 0, edges[k + 1] - edges[k]).sum()
+        share = np.array(stats.binomtest(wins, 75).proportion_ci(method="wilson"))
+        assert_allclose(line(ratio, POINTS)[:, k], [np.median(first[inside]), wins / (75 - wins)])
+        assert_allclose(whiskers(ratio)[k], share / (1 - share))
+        assert_allclose(line(difference, POINTS)[1, k], (2 * wins - 75) / at_risk)
+    assert_allclose(line(ratio, "constant effect")[1], result.fits["hazard-ratio"].contrast)
+
+
+@pytest.mark.parametrize(
+    ("model", "effect", "scenario"),
+    [
+        ("multiplicative", 1.5, {"censoring": 0.4, "sets": (1, 2), "entry": 0.3}),
+        ("additive", 0.003, {"censoring": 0.3, "level": 0.01, "resolution": 20}),
+        ("additive", 0.4, {"censoring": 0.3, "shape": 2}),
+        ("hazard-difference", 0.5, {"censoring": 0.3, "resolution": 0.5}),
+        ("lognormal", 1.3, {"sets": (1, 3), "spread": 0.1}),
+        ("difference", 2, {"spread": 0.1, "resolution": 1}),
+        ("count-ratio", 3, {"exposure": (1, 2)}),
+        ("count-difference", 1, {}),
+        ("count-difference", 1, {"exposure": (3, 1), "sets": (1, 2)}),
+    ],
+)
+def test_a_true_model_is_flat_at_its_true_contrast(model, effect, scenario):
+    pairs = aq.simulate(model, effect=effect, n=8000, rng=0, **scenario)
+    found = aq.analyse(pairs, models=[model], confidence_level=0.999, shape=scenario.get("shape", 1))
+    own = next(series for series in changes(found)[-1].series if series.part)
+    truth = found[model].model.contrast(effect)
+    assert own.contrast.size >= 3
+    assert np.all((own.low < truth) & (truth < own.high))
+    assert np.median(own.high - own.low) < 0.6 * truth
+
+
+def test_a_wrong_scale_is_not_flat_over_the_level(censored):
+    ratio, difference = effects(censored, "level")
+    assert whiskers(ratio)[:, 0].max() < whiskers(ratio)[:, 1].min()
+    assert whiskers(difference)[0, 1] < whiskers(difference)[-1, 0]
+    assert_allclose(line(difference, "best constant (excluded)")[1], censored.fits["additive"].contrast)
+
+
+def test_measurements_by_level_have_each_groups_t_interval():
+    pairs = aq.simulate("normal", effect=1, n=64, rng=0)
+    drawn = effects(aq.analyse(pairs, kind="measurements"), "level")[-1]
+    groups = (pairs.treated - pairs.control)[np.argsort(pairs.treated + pairs.control)].reshape(4, 16)
+    assert_allclose(whiskers(drawn), np.transpose(stats.ttest_1samp(groups, 0, axis=1).confidence_interval()))
+
+
+def test_the_effect_over_a_covariate_is_each_groups_estimate():
+    groups = example("flchain").by_covariate["age"]
+    for drawn, model in zip(effects(example("flchain"), "age"), ["hazard-ratio", "hazard-difference"], strict=True):
+        assert_allclose(whiskers(drawn), [group.estimates[model].interval for group in groups])
+        assert [text.get_text() for text in drawn.get_xticklabels()] == [group.label for group in groups]
+
+
+@pytest.mark.parametrize("entry", [None, 0.5])
+def test_survival_is_the_product_limit_with_the_numbers_at_risk(entry, ax):
+    pairs = aq.simulate("hazard-ratio", effect=2, n=60, censoring=0.3, entry=entry, sets=(1, 2), rng=0)
+    aq.plots.survival(aq.confidence_set(pairs, models="hazard-ratio"), ax=ax)
+    for name, arm in zip(["treated", "control"], pairs.members.arms, strict=True):
+        times, events = pairs.members.values[arm], pairs.members.events[arm]
+        start = pairs.members.entry[arm] if entry else -1
+        steps = [1 - 1 / np.sum((start < time) & (times >= time)) for time in np.sort(times[events])]
+        assert_allclose(line(ax, name)[:, 1:-1], [np.sort(times[events]), np.cumprod(steps)], atol=1e-12)
+        at_risk = [str(np.sum((start < time) & (times >= time))) for time in ax.get_xticks()]
+        assert " ".join([name, *at_risk]) in " ".join(words(ax))
+
+
+def test_pairs_shows_every_pair_by_its_censoring_and_each_models_curve(ax):
+    diabetic = example("diabetic")
     assert aq.plots.pairs(diabetic, ax=ax) is ax
-    marks = {mark.get_label(): np.asarray(mark.get_offsets()) for mark in ax.collections}
-    data = diabetic.pairs
+    marks, data = {mark.get_label(): np.asarray(mark.get_offsets()) for mark in ax.collections}, diabetic.pairs
     cut = ~data.treated_event & data.control_event
     assert sum(map(len, marks.values())) == 197
-    assert sorted(map(tuple, marks["treated censored"])) == sorted(
-        zip(data.control[cut], data.treated[cut], strict=True)
-    )
+    assert sorted(map(tuple, marks["treated censored"])) == sorted(map(tuple, data.outcomes[::-1, cut].T))
     control, treated = line(ax, "multiplicative")
     assert_allclose(control / treated, diabetic.fits["multiplicative"].contrast)
     control, treated = line(ax, "mean-additive")
     assert_allclose(treated - control, diabetic.fits["mean-additive"].contrast)
-    assert (ax.get_xscale(), ax.get_xlabel()) == ("log", "time, trt = 0")
+
+
+def test_a_free_shapes_curve_is_relative_to_the_reference_time(ax):
+    pairs = aq.simulate("additive", effect=1e-4, level=1e-4, n=100, shape=2, censoring=0.2, rng=0)
+    found = aq.analyse(pairs, models="additive", shape="free")
+    fit = found.fits["additive"]
+    rates = (line(aq.plots.pairs(found, ax=ax), "additive") / fit.reference_time) ** -fit.shape / fit.reference_time
+    assert_allclose(rates[1] - rates[0], fit.contrast)
 
 
 @pytest.mark.parametrize("model", STANDARD)
 @pytest.mark.parametrize("qq", [False, True])
 def test_the_uniformity_band_agrees_with_ks(result, model, qq, ax):
-    aq.plots.uniformity(result, model=model, qq=qq, ax=ax)
-    x, y = ax.lines[-1].get_xydata().T
-    ks, distance = result.confidence_set[model].best.components["ks"], np.abs(y - qq * x).max()
+    x, y = aq.plots.uniformity(result, model=model, qq=qq, ax=ax).lines[-1].get_xydata().T
+    ks, distance = result[model].best.components["ks"], np.abs(y - qq * x).max()
+    width = np.abs(band(ax)[:, 1] - qq * band(ax)[:, 0]).max()
     assert distance == pytest.approx(ks.statistic)
-    assert (distance > band(ax)[:, 1].max() - qq) == (ks.pvalue < 0.01) == (model == "additive")
-    assert "lenient" in ax.get_legend().get_texts()[0].get_text()
+    assert (distance > width) == (ks.pvalue < 0.01) == (model == "additive")
+
+
+def test_censored_uniformity_is_wins_over_decided(censored, ax):
+    u, gap = aq.plots.uniformity(censored, model="multiplicative", ax=ax).lines[-1].get_xydata()[1::2].T
+    pairs, check = censored.pairs, censored["multiplicative"].best
+    share = 1 / (1 + pairs.control / pairs.treated / check.effect**2)
+    below = share <= u[:, None] + 1e-12
+    wins = (below & pairs.treated_event).sum(axis=1)
+    decided = wins + (~below & pairs.control_event).sum(axis=1)
+    assert_allclose(gap, wins / decided - u, atol=1e-9)
+    widest = stats.kstwobign.isf(0.05 * check.components["ks"].share) / np.sqrt(decided.min())
+    assert band(ax)[:, 1].max() == pytest.approx(widest, rel=1e-2)
 
 
 @pytest.mark.parametrize("model", STANDARD)
-def test_only_a_wrong_scale_leaves_the_residual_band(result, model, ax):
-    aq.plots.residuals(result, model=model, ax=ax)
-    (x, smooth), edge = line(ax, "smooth"), band(ax)[band(ax)[:, 1] > 0]
+def test_only_a_wrong_scale_leaves_the_residual_band(result, censored, model):
+    exact, balance = Figure().subplots(1, 2)
+    aq.plots.residuals(result, model=model, ax=exact)
+    (x, smooth), edge = line(exact, "smooth"), band(exact)[band(exact)[:, 1] > 0]
     assert np.any(np.abs(smooth) > np.interp(x, *edge[np.argsort(edge[:, 0])].T)) == (model != "multiplicative")
-    assert_allclose(ax.collections[1].get_offsets()[:, 0], np.sort(result.confidence_set[model].best.levels[0]))
+    assert_allclose(exact.collections[1].get_offsets()[:, 0], np.sort(result[model].best.levels[0]))
+    z = line(aq.plots.residuals(censored, model=model, ax=balance), "balance")[1]
+    assert (np.abs(z).max() > band(balance)[:, 1].max()) == (model != "multiplicative")
+    # Both differences rise with the risk here.
+    assert model == "multiplicative" or z[-1] > z[0]
 
 
-def test_the_pvalue_curve_is_the_check_and_the_shading_is_the_set(result, ax):
-    aq.plots.pvalues(result, model="multiplicative", ax=ax)
-    effects, pvalues = ax.lines[0].get_xydata().T
-    assert_allclose(pvalues, [aq.check(result.pairs, "multiplicative", effect=e).pvalue for e in effects], atol=2e-3)
-    assert_allclose([ax.patches[0].get_bbox().intervalx], result.confidence_set["multiplicative"].intervals)
+def test_the_pvalue_curve_is_the_check_in_contrasts(result, ax):
+    ratios, pvalues = aq.plots.pvalues(result, model="multiplicative", ax=ax).lines[0].get_xydata().T
+    expected = [aq.check(result.pairs, "multiplicative", effect=ratio**0.5).pvalue for ratio in ratios]
+    assert_allclose(pvalues, expected, atol=2e-3)
+    assert_allclose([ax.patches[0].get_bbox().intervalx], result["multiplicative"].contrast_intervals)
+    assert ax.get_xlabel() == "rate ratio"
 
 
 def test_the_region_holds_the_truth_and_the_profile_peaks_at_the_estimate(result):
     region, profile = Figure().subplots(1, 2)
     assert aq.plots.region(result, ax=region).collections[0].get_paths()[0].contains_point((0, np.log(3)))
-    assert [line(region, model)[0, 0] for model in STANDARD] == [0, 1, -1]
     lam, loglik = aq.plots.profile(result, ax=profile).lines[0].get_xydata().T
     assert lam[loglik.argmax()] == pytest.approx(result.family.lam, abs=0.02)
 
 
-def test_each_likelihood_peaks_at_its_estimate(diabetic, ax):
-    aq.plots.likelihoods(diabetic, model="multiplicative", ax=ax)
-    for label, name in [
-        ("mixture", "mixture"),
-        ("partial", "partial"),
-        ("integrated (biased)", "integrated"),
-    ]:
-        effects, loglik = line(ax, label)
-        assert effects[loglik.argmax()] == pytest.approx(
-            aq.fit(diabetic.pairs, "multiplicative", likelihood=name).effect
-        )
+def test_each_likelihood_peaks_at_its_contrast(ax):
+    aq.plots.likelihoods(example("diabetic"), model="mean-additive", ax=ax)
+    for name in ("balance", "mixture"):
+        contrasts, loglik = line(ax, name)
+        fit = aq.fit(example("diabetic").pairs, "mean-additive", likelihood=name)
+        assert contrasts[loglik.argmax()] == pytest.approx(fit.contrast)
 
 
-def test_bland_altman_on_each_scale():
-    result = aq.analyse(aq.datasets.load("shoes"), kind="measurements")
-    raw, log = aq.plots.bland_altman(result, ax=Figure().subplots(1, 2))
-    t, c = result.pairs.outcomes[:, np.argsort(result.pairs.outcomes.sum(axis=0))]
+def test_bland_altman_on_each_scale_with_the_limits_intervals():
+    shoes = example("shoes")
+    raw, log = aq.plots.bland_altman(shoes, ax=Figure().subplots(1, 2))
+    t, c = shoes.pairs.outcomes[:, np.argsort(shoes.pairs.outcomes.sum(axis=0))]
     assert_allclose(raw.collections[0].get_offsets(), np.c_[(t + c) / 2, t - c])
     assert_allclose(log.collections[0].get_offsets(), np.c_[np.sqrt(t * c), t / c])
     assert line(raw, "mean ± 1.96 sd")[1, 0] == pytest.approx(0.41 + 1.96 * np.std(t - c, ddof=1))
+    assert_allclose(log.patches[1].get_bbox().intervaly, shoes.agreement["lognormal"].upper_interval)
 
 
 def test_the_profile_curve_for_precision_peaks_at_half(ax):
@@ -112,53 +264,138 @@ def test_the_profile_curve_for_precision_peaks_at_half(ax):
     assert variances[loglik.argmax()] == pytest.approx(found.variance / 2)
 
 
-def test_the_overview_leaves_global_style_alone(result):
+def test_power_is_drawn_at_each_size(ax):
+    found = aq.power("multiplicative", effect=1.7, n=[20, 60], rivals=["additive"], n_simulations=20)
+    assert_allclose(found.plot(ax).lines[0].get_xydata(), [(p.n, p.power) for p in found["additive"].stated])
+
+
+def test_many_sets_exclusions_beside_chance(ax, tmp_path):
+    outcomes = {i: aq.simulate("lognormal", effect=1.3, n=30, rng=i) for i in range(8)}
+    many = aq.analyse_many(outcomes, kind="measurements")
+    shares = [np.mean([not many[label][tally.model].compatible for label in many]) for tally in many.tallies]
+    assert_allclose([bar.get_width() for bar in many.plot(ax).patches], shares)
+    assert_allclose(ax.lines[1].get_xdata(), stats.binom.ppf(0.95, 8, 0.05) / 8)
+    assert figures.save(many, tmp_path, "svg", None) == [tmp_path / "many.svg"]
+
+
+@pytest.mark.parametrize(
+    ("plot", "name", "options", "message"),
+    [
+        ("uniformity", "diabetic", {"model": "mean-additive"}, "Kolmogorov-Smirnov"),
+        ("residuals", "diabetic", {"model": "hazard-ratio"}, "no residuals"),
+        ("effects", "flchain", {"over": "level"}, "time"),
+        ("effects", "backpain", {}, "no time, level or covariate"),
+        ("profile", "flchain", {}, "law fails"),
+        ("survival", "shoes", {}, "times to an event"),
+        ("pairs", "rats", {}, "plots.survival"),
+        ("bland_altman", "traffic", {}, "measurements"),
+    ],
+)
+def test_a_plot_that_cannot_apply_says_why_and_opens_no_figure(plot, name, options, message):
+    before = pyplot.get_fignums()
+    with pytest.raises(aq.InputError, match=message):
+        getattr(aq.plots, plot)(example(name), **options)
+    assert pyplot.get_fignums() == before
+
+
+def test_after_the_law_fails_the_overview_is_distribution_free():
     before = dict(mpl.rcParams)
-    figure = result.plot()
-    assert len(figure.axes) == 8
-    assert "additive and mean-additive are excluded" in figure.get_suptitle()
-    assert dict(mpl.rcParams) == before
+    figure = example("flchain").plot()
     pyplot.close(figure)
+    assert figure.get_suptitle().startswith("A constant hazard ratio is compatible")
+    assert [ax.get_ylabel() for ax in figure.axes[2:]] == ["hazard ratio", "hazard difference"] * 2
+    assert dict(mpl.rcParams) == before
 
 
-@pytest.mark.parametrize("names", [("<b>", "$a_$"), ("=1+1", "\x1b[31m{{7*7}}")])
-def test_column_names_stay_text(names, tmp_path):
-    frame = pd.DataFrame(dict(zip(names, standard("additive", 12, 0).outcomes, strict=True)))
-    result = aq.analyse(aq.Pairs.from_wide(frame, treated=names[0], control=names[1]))
-    page = result.to_html(tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text(encoding="utf-8") == page
-    for text in (page, result._repr_html_(), result.summary()):
+class Shares(aq.Model):
+    name, contrast_name, is_ratio = "<i>own", "per cent change", True
+
+    def residuals(self, draws, effect):
+        total = effect * draws.treated + draws.control
+        return aq.Residuals(effect * draws.treated / total, total)
+
+    def contrast(self, effect):
+        return 100 * (effect - 1)
+
+
+def test_a_users_model_is_drawn_and_reported_in_its_own_contrast(ax):
+    found = aq.analyse(aq.datasets.load("coal"), models=[Shares()])
+    (row,) = aq.plots.forest(found, ax=ax).child_axes
+    assert_allclose([line(row, "compatible effects")[0]], found["<i>own"].contrast_intervals)
+    markup = found.to_html()
+    assert "<i>own" not in markup
+    assert "The assumptions of the <i>own model are the user's own" in prose(markup)
+
+
+def test_labels_stay_text_under_tex_and_without_their_glyphs(tmp_path):
+    names = "<b>$a_$ 治疗", "\x1b[31m{{7*7}}"
+    frame = pd.DataFrame(dict(zip(names, aq.simulate("normal", effect=1, n=9, rng=0).outcomes, strict=True)))
+    found = aq.analyse(aq.Pairs.from_wide(frame, treated=names[0], control=names[1]), models="normal")
+    with mpl.rc_context({"text.usetex": True}):
+        before = dict(mpl.rcParams)
+        markup = found.to_html(tmp_path / "report.html")
+        assert dict(mpl.rcParams) == before
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == markup
+    for text in (markup, found._repr_html_()):
         assert "\x1b" not in text
-        assert names[1].replace("\x1b", r"\x1b") in text
-    assert "<b>" not in page + result._repr_html_()
-    drawn = base64.b64decode(re.search(r'base64,([^"]+)', page)[1]).decode()
-    assert f"<!-- {names[0].replace('<', '&lt;').replace('>', '&gt;')} -->" in drawn
-    assert result.to_dict()["pairs"]["treated"] == names[0]
+        assert "<b>" not in text
+        assert r"\x1b[31m{{7*7}}" in text
+    drawn = "".join(base64.b64decode(image).decode() for image in re.findall(r'base64,([^"]+)', markup))
+    assert f">{html.escape(names[0])}</text>" in drawn
+    # Warnings are errors here, and the user's own savefig is outside the library's reach.
+    aq.plots.pairs(found, ax=Figure().subplots()).figure.savefig(io.BytesIO())
 
 
-def test_the_report_is_self_contained_and_complete(diabetic):
-    page = diabetic.to_html()
-    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert "<script" not in page
-    for expected in (
-        "are all compatible",
-        "80, 79 and 38",
-        "Assumptions",
-        "Kiefer and Wolfowitz",
-        "seed 0",
-        aq.__version__,
-    ):
-        assert expected in page
-    assert page.count("<figure") == len(figures.charts(diabetic)) == 8
+def test_the_command_draws_under_a_notebooks_backend_and_tex(tmp_path):
+    (tmp_path / "matplotlibrc").write_text("text.usetex: True\n")
+    command = "-m adequacy analyse --example backpain --report r.html --plots out --plot-format svg"
+    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    done = subprocess.run([sys.executable, *command.split()], cwd=tmp_path, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert {path.stem for path in (tmp_path / "out").iterdir()} == {"overview", "forest", "pvalues", "likelihoods"}
 
 
-def test_the_frame_has_a_row_for_each_model(diabetic):
-    frame = diabetic.to_frame()
-    assert list(frame.index) == list(STANDARD)
-    assert frame.loc["additive", "contrast"] == diabetic.fits["additive"].contrast
+def test_threads_make_the_same_report():
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(lambda _: example("backpain").to_html(), range(3))) == {page("backpain")}
 
 
-def test_an_excluded_model_has_its_component_size_and_direction_and_never_p_zero():
-    text = " ".join(aq.confidence_set(standard("multiplicative", 50_000, 0)).summary().split())
-    assert re.search(r"- additive is excluded by the \w+ component \(p < 1e-15\).*\d", text)
-    assert re.search(r"mean-additive is excluded by the score.*below .* large totals.*trend of -\d+", text)
+def test_the_report_is_self_contained_and_complete():
+    markup, diabetic = page("diabetic"), example("diabetic")
+    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', markup))
+    assert "<script" not in markup
+    assert markup.count("<figure") == markup.count("<figcaption") == 6
+    assert 'nowrap">0.259 to 0.563<' in markup
+    text = prose(markup)
+    for expected in ("80, 79 and 38", "Distribution-free", "multiplicative partial ψ", "seed 0", aq.__version__):
+        assert expected in text
+    assert text.count("ks – – –") == 1
+    assert "bootstrap" not in text
+    for part in diabetic.findings.parts.values():
+        assert part.method.describe(part.model) in text
+        assert part.method.assumptions[1:] in text
+        for name, component in part.best.components.items():
+            assert f"{name} {number(component.statistic)} {pvalue(component.pvalue)} {component.share:.3g}" in text
+
+
+def test_only_the_bootstrapped_check_is_called_so():
+    pairs = aq.simulate("additive", effect=0.4, n=15, rng=0)
+    text = methods.paragraph(aq.analyse(pairs, models="additive", n_resamples=19))
+    (sentence,) = [sentence for sentence in text.split(". ") if "bootstrap" in sentence]
+    assert sentence.startswith("The additive model was checked with the likelihood method")
+    assert "19 resamples" in sentence
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "balance", "shape": 1.2}, {"models": ["additive", "time-ratio"]}])
+def test_the_call_in_the_report_repeats_the_analysis(options):
+    found = aq.analyse(aq.simulate("additive", effect=0.4, n=30, rng=0), **options)
+    again = eval(methods.python_call(found), {"adequacy": aq, "pairs": found.pairs})
+    assert again.summary() == found.summary()
+
+
+def test_the_figures_never_reach_into_the_sample_or_test_a_type_of_model():
+    report = Path(figures.__file__).parent
+    drawing = [*report.glob("plots/*.py"), *(report / f"{name}.py" for name in ("figures", "details", "methods"))]
+    pattern = r"\._?sample\b|(kind|method)\.name [=!]=|isinstance\(\S*model"
+    assert len(drawing) > 8
+    assert [path.name for path in drawing if re.search(pattern, path.read_text(encoding="utf-8"))] == []

@@ -63,7 +63,8 @@ def _checks(result: Analysis) -> Iterator[str]:
             resampled = any(part.method and part.method.resamples for part in group)
             size = f" ({result.confidence_set.n_resamples} resamples)" * resampled
             name = next(part.method.name for part in group if part.method)
-            yield f"The {_named(group)} {'was' if len(group) == 1 else 'were'} checked with the {name} method, {words}{size}."
+            verb = "was" if len(group) == 1 else "were"
+            yield f"The {_named(group)} {verb} checked with the {name} method, {words}{size}."
         subject = "This check assumes" if len(groups) == 1 else "These checks assume"
         yield assumed if "assum" in assumed else f"{subject} that {assumed[:1].lower()}{assumed[1:]}"
     if covariates := result.pairs.covariates:
