@@ -101,7 +101,8 @@ def _over_time(result: Analysis, sample: Sample) -> Iterator[Change]:
     ratio, difference = _scales(sample.kind.distribution_free)
     scores, z = sample.once(HazardDifferenceScores, difference), _quantile(result.confidence_level)
     pieces, count = scores.hazard.piece(failures.times), scores.hazard.base.size
-    times = (sample.cell_end(failures.times - 0.5) if sample.cells else failures.times).astype(float)
+    times = failures.times
+    times = (sample.cell_end(times - 1) + sample.cell_end(times)) / 2 if sample.cells else times
     at = [np.median(times[pieces == k]) if np.any(pieces == k) else math.nan for k in range(count)]
     # Members that fail together share one event.
     share, residuals = 1 / failures.together().sum(axis=0), failures.residuals
