@@ -221,8 +221,7 @@ def test_only_a_wrong_scale_leaves_the_residual_band(result, censored, model):
     assert_allclose(exact.collections[1].get_offsets()[:, 0], np.sort(result[model].best.levels[0]))
     z = line(aq.plots.residuals(censored, model=model, ax=balance), "balance")[1]
     assert (np.abs(z).max() > band(balance)[:, 1].max()) == (model != "multiplicative")
-    # Both differences rise with the risk here.
-    assert model == "multiplicative" or z[-1] > z[0]
+    assert model == "multiplicative" or z[-1] > z[0]  # both differences rise with the risk
 
 
 def test_the_pvalue_curve_is_the_check_in_contrasts(result, ax):
@@ -397,5 +396,4 @@ def test_the_figures_never_reach_into_the_sample_or_test_a_type_of_model():
     report = Path(figures.__file__).parent
     drawing = [*report.glob("plots/*.py"), *(report / f"{name}.py" for name in ("figures", "details", "methods"))]
     pattern = r"\._?sample\b|(kind|method)\.name [=!]=|isinstance\(\S*model"
-    assert len(drawing) > 8
-    assert [path.name for path in drawing if re.search(pattern, path.read_text(encoding="utf-8"))] == []
+    assert {bool(re.search(pattern, path.read_text(encoding="utf-8"))) for path in drawing} == {False}

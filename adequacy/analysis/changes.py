@@ -14,7 +14,8 @@ from adequacy.confidence_sets import ModelSet
 from adequacy.models import Model
 from adequacy.models.sample import Sample
 from adequacy.results import Array
-from adequacy.signs import HazardDifferenceScores, risk
+from adequacy.scores import covariate_columns
+from adequacy.signs import risk
 
 _LEAST_SETS = 10
 _MOST_GROUPS = 6
@@ -98,10 +99,8 @@ def _over_time(result: Analysis, sample: Sample) -> Iterator[Change]:
     """Mantel and Haenszel's ratio and Lin and Ying's difference, in the pieces that the checks use."""
     if not sample.kind.timed or not (failures := sample.once(risk.readings)[0]).times.size:
         return
-    ratio, difference = _scales(sample.kind.distribution_free)
-    scores, z = sample.once(HazardDifferenceScores, difference), _quantile(result.confidence_level)
-    pieces, count = scores.hazard.piece(failures.times), scores.hazard.base.size
-    times = failures.times
+    hazard, z = sample.once(risk.hazard_of, covariate_columns), _quantile(result.confidence_level)
+    times, pieces, count = failures.times, hazard.piece(failures.times), hazard.base.size
     times = (sample.cell_end(times - 1) + sample.cell_end(times)) / 2 if sample.cells else times
     at = [np.median(times[pieces == k]) if np.any(pieces == k) else math.nan for k in range(count)]
     # Members that fail together share one event.
@@ -109,14 +108,28 @@ def _over_time(result: Analysis, sample: Sample) -> Iterator[Change]:
     terms = np.maximum(residuals, 0), np.maximum(-residuals, 0), failures.variances
     totals = np.column_stack([np.bincount(pieces, share * term, count) for term in terms])
     ratios = [_ratio(treated, control, variance, z) for treated, control, variance in totals]
+    scales = zip(_scales(sample.kind.distribution_free), (ratios, _differences(sample, hazard, failures, z)), strict=True)
+    yield Change("time", "time", tuple(_series(result, model, at, rows) for model, rows in scales))
+
+
+def _differences(sample: Sample, hazard: risk.Hazard, failures: risk.Failures, z: float) -> Array:
+    if sample.cells and not sample.cell_numbers.all():
+        # The lowest cell's width depends on the rounding, so every clock starts after it.
+        entry = np.zeros(failures.exit.size) if failures.entry is None else np.maximum(failures.entry, 0)
+        failures = risk.Failures(failures.members, entry, failures.exit)
+    times, residuals = failures.times, failures.residuals
+    widths = hazard.clock(times) - hazard.clock(times - 1) if sample.cells else np.zeros(times.size)
+    # Half of an event's cell is not at risk.
+    exposure = hazard.exposure_of(failures) - hazard.table(failures, np.abs(residuals) * widths / 2)
     # Sets count as they do in the estimate, or the points could all lie to one side of it.
-    weights = 1 / scores.hazard.relative
-    signed, squares, exposure = (table @ weights**k for table, k in zip(scores.tables[0], (1, 2, 1), strict=True))
-    rows = np.array([_quotient(*sums, z) for sums in zip(signed, exposure, squares, strict=True)])
+    weights = 1 / hazard.relative
+    signed, squares = (hazard.table(failures, residuals**k) @ weights**k for k in (1, 2))
+    rows = np.array([_quotient(*sums, z) for sums in zip(signed, exposure @ weights, squares, strict=True)])
+    rows[squares == 0] = math.nan
     # In cells of width h, a difference δ shows as (2/h)·tanh(δh/2).
-    half = np.clip(rows * scores.widths[:, None] / 2, -0.999, 0.999) + 1e-300
-    differences = rows * (np.arctanh(half) / half)
-    yield Change("time", "time", (_series(result, ratio, at, ratios), _series(result, difference, at, differences)))
+    total, events = (hazard.table(failures, widths**k).sum(axis=1, keepdims=True) for k in (1, 0))
+    half = np.clip(rows * total / np.maximum(events, 1) / 2, -0.999, 0.999) + 1e-300
+    return rows * (np.arctanh(half) / half)
 
 
 def _over_rate(result: Analysis, sample: Sample) -> Iterator[Change]:
