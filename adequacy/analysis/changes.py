@@ -108,7 +108,9 @@ def _over_time(result: Analysis, sample: Sample) -> Iterator[Change]:
     terms = np.maximum(residuals, 0), np.maximum(-residuals, 0), failures.variances
     totals = np.column_stack([np.bincount(pieces, share * term, count) for term in terms])
     ratios = [_ratio(treated, control, variance, z) for treated, control, variance in totals]
-    scales = zip(_scales(sample.kind.distribution_free), (ratios, _differences(sample, hazard, failures, z)), strict=True)
+    scales = zip(
+        _scales(sample.kind.distribution_free), (ratios, _differences(sample, hazard, failures, z)), strict=True
+    )
     yield Change("time", "time", tuple(_series(result, model, at, rows) for model, rows in scales))
 
 
