@@ -13,13 +13,17 @@ About = Literal["effect", "scale", "law", "covariate"]
 
 @dataclass(frozen=True)
 class Component:
-    """One test within a check. A `share` of 0 means that it is shown but does not decide."""
+    """One test within a check. A `share` of 0 means that it is shown but does not decide.
+
+    An `omnibus` test rejects for almost any departure, and so says little about the cause.
+    """
 
     statistic: float
     pvalue: float
     share: float
     departure: str
     about: About = "law"
+    omnibus: bool = False
 
     def __post_init__(self) -> None:
         vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
@@ -41,18 +45,18 @@ class Check(Result):
     shape: float = 1.0
     _recompute: Callable[[], Residuals] | None = None
 
-    @cached_property
+    @property
     def pooled(self) -> Residuals | None:
-        # Rebuilt when first asked for: at a million pairs they take 128 MB a model.
+        # Rebuilt when asked for: at a million pairs they take 128 MB a model.
         return self._recompute() if self._recompute else None
 
-    @property
+    @cached_property
     def residuals(self) -> Array | None:
-        return self.pooled.uniform if self.pooled else None
+        return pooled.uniform if (pooled := self.pooled) else None
 
-    @property
+    @cached_property
     def levels(self) -> Array | None:
-        return self.pooled.level if self.pooled else None
+        return pooled.level if (pooled := self.pooled) else None
 
     @property
     def deciding(self) -> str:

@@ -6,30 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
 from adequacy.checks import Check, Component
 from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
 from adequacy.models.draws import Draws
 from adequacy.models.sample import Sample
-from adequacy.numerics import kolmogorov
+from adequacy.numerics import kolmogorov, normal
 from adequacy.numerics.inversion import Evaluation
 from adequacy.numerics.parallel import over_blocks
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, frozen
+from adequacy.results import Array, FrozenDict, frozen
 from adequacy.scores import Directions, covariate_columns, covariate_directions, own_share
 
 _NONE = np.empty(0)
-
-
-def normal_scores(residuals: Residuals) -> Array:
-    """Φ⁻¹(U) from the nearer tail, so that an extreme pair has a large but finite score."""
-    lower = residuals.uniform
-    upper = 1 - lower if residuals.upper is None else residuals.upper
-    scores = np.minimum(lower, upper)
-    special.ndtri(np.maximum(scores, SMALLEST_PVALUE, out=scores), out=scores)
-    return np.copysign(scores, lower - upper, out=scores)
 
 
 class Projection:
@@ -69,8 +59,8 @@ class Projection:
         if abs(scale) > abs(effect):
             high, low = ("above", "below") if scale > 0 else ("below", "above")
             score = (
-                f"treated outcomes lie {high} the model's prediction in pairs with high levels and {low} it in "
-                f"pairs with low ones (a trend of {scale:+.1f} standard errors)"
+                f"treated outcomes lie {high} the model's prediction in pairs with large outcomes and {low} it in "
+                f"pairs with small ones (a trend of {scale:+.1f} standard errors)"
             )
         else:
             side = "above" if effect > 0 else "below"
@@ -86,7 +76,7 @@ def ks_component(above: float, below: float, n: int, share: float) -> Component:
     distance = max(above, below)
     side = "small" if above > below else "large"
     departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
-    return Component(distance, kolmogorov.pvalue(distance, n), share, departure)
+    return Component(distance, kolmogorov.pvalue(distance, n), share, departure, omnibus=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +163,8 @@ class Assessor:
 
 def _projected(model: Model, residuals: Residuals) -> tuple[Array, Array, Array]:
     """The informative pairs' normal scores, and the directions of a wrong effect and a wrong scale."""
-    z, used = normal_scores(residuals), slice(None) if residuals.used is None else residuals.used
+    z = normal.quantiles(residuals.uniform, 1 - residuals.uniform if residuals.upper is None else residuals.upper)
+    used = slice(None) if residuals.used is None else residuals.used
     first, second = [x[:, used] for x in residuals.directions or ()] or model.directions(residuals.level[:, used])
     return z[:, used], first, second
 

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -177,3 +178,15 @@ def test_results_survive_pickling(diabetic):
 def test_refusals(options, message):
     with pytest.raises(aq.InputError, match=message):
         aq.confidence_set(standard("additive", 10, 0), **options)
+
+
+def test_the_frame_has_a_row_for_each_model(diabetic):
+    frame = diabetic.to_frame()
+    assert list(frame.index) == [*STANDARD, "hazard-ratio", "hazard-difference", "time-ratio"]
+    assert frame.loc["additive", "contrast"] == diabetic.fits["additive"].contrast
+
+
+def test_an_exclusion_has_its_size_and_direction_and_never_p_zero():
+    text = " ".join(aq.confidence_set(standard("multiplicative", 50_000, 0)).summary().split())
+    assert re.search(r"mean difference is excluded: treated outcomes lie below .* large .*trend of -\d+", text)
+    assert "mean-additive mean difference < 1e-15" in text

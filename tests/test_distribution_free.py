@@ -164,7 +164,7 @@ def test_visits_are_found_and_named(visits, jitter, marks):
     assert_allclose(recording.cells_of(pairs).marks[: len(marks)], marks, rtol=0.03)
     text = " ".join(aq.analyse(pairs).summary().split())
     assert "Times cluster at visits" in text
-    assert "baseline hazard that is constant" not in text
+    assert "baseline hazard is not constant" not in text
 
 
 def test_smooth_times_in_whole_days_have_no_visits():

@@ -119,7 +119,8 @@ def test_a_stray_value_does_not_hide_the_step(stray):
     clean = aq.confidence_set(aq.Pairs(*times))
     times[0, 7] += stray
     found = aq.confidence_set(aq.Pairs(*times))
-    assert "Resolution: 1 (inferred; 1 value off that grid)" in found.summary()
+    assert "in steps of 1 (inferred" in found.summary()
+    assert "1 value off the grid" in found.summary()
     assert found.models == clean.models
     assert np.allclose(found["multiplicative"].intervals, clean["multiplicative"].intervals, rtol=0.01)
 
@@ -138,11 +139,11 @@ def test_a_constant_added_to_every_time_does_not_hide_the_step(added):
         lambda x: np.where(np.arange(300) % 2, np.rint(x), np.round(x, 1)),
     ],
 )
-def test_times_of_mixed_precision_are_refused(record):
-    times = record(standard("multiplicative", 300, 0).outcomes * 2)
-    with pytest.raises(aq.InputError, match=r"At index \d+.*steps of 1, .*put the zeros back"):
-        aq.analyse(aq.Pairs(*times))
-    assert aq.analyse(aq.Pairs(*times, resolution=1)).pairs.resolution == 1
+def test_times_of_mixed_precision_are_taken_to_the_coarser_step(record):
+    times = standard("multiplicative", 300, 0).outcomes * 2
+    found = aq.confidence_set(aq.Pairs(*record(times)))
+    assert "Some times go in steps of 1 and others are finer" in found.summary()
+    assert ("multiplicative", 3**0.5) in found
 
 
 @pytest.mark.parametrize("digits", [2, 3])

@@ -6,7 +6,7 @@ import os
 import re
 
 import numpy as np
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import adequacy as aq
@@ -17,6 +17,7 @@ seeded = settings(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.generate],  # shrinking a failure takes many minutes
     suppress_health_check=list(HealthCheck),
 )
 

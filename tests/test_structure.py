@@ -14,8 +14,8 @@ from adequacy.models import BUILT_IN, KINDS
 from adequacy.models.measurements import Normal
 
 PACKAGE = Path(aq.__file__).parent
-# Some of these words also name a likelihood, which `precision` and `fit_family` take as an option.
-NAMES = {*BUILT_IN, *KINDS, *METHODS} - {"conditional"}
+# Some of these words also belong to the option `likelihood`. They are caught where they are compared with a method.
+NAMES = {*BUILT_IN, *KINDS, *METHODS} - {"conditional", "likelihood"}
 
 
 @pytest.mark.parametrize("path", sorted(PACKAGE.rglob("*.py")), ids=lambda path: str(path.relative_to(PACKAGE)))

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import adequacy as aq
-from adequacy.numerics import kolmogorov
+from adequacy.numerics import kolmogorov, normal
 from tests.scenarios import LEVELS, STANDARD, allowance, opposite, standard
 
 
@@ -115,3 +115,9 @@ def test_residuals_follow_the_callers_order_and_stay_within_their_cells():
     t, c = pairs.outcomes[:, order]
     assert again.residuals.shape == (32, 50)
     assert np.all((t / (t + c + 0.05) < again.residuals) & (again.residuals < (t + 0.05) / (t + 0.05 + c)))
+
+
+def test_the_fast_normal_quantile_matches_scipy():
+    u = np.r_[np.random.default_rng(0).random(20_000), np.geomspace(1e-300, 0.5, 1000)][None]
+    assert_allclose(normal.quantiles(u, 1 - u), stats.norm.ppf(u), atol=2e-6)
+    assert_allclose(normal.quantiles(1 - u, u), stats.norm.isf(u), atol=2e-6)

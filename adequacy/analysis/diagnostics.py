@@ -89,9 +89,10 @@ def has_trend(part: ModelSet) -> bool:
 
 def _pooled(check: Check) -> tuple[Array, Array]:
     """U and S of the pairs that carry information."""
-    assert check.pooled
-    used = slice(None) if check.pooled.used is None else check.pooled.used
-    return check.pooled.uniform[:, used], check.pooled.level[:, used]
+    pooled = check.pooled
+    assert pooled
+    used = slice(None) if pooled.used is None else pooled.used
+    return pooled.uniform[:, used], pooled.level[:, used]
 
 
 def uniformity(found: ConfidenceSet, part: ModelSet) -> Uniformity:

@@ -67,9 +67,10 @@ def findings(
 ) -> Findings:
     parts, sample = FrozenDict({part.name: part for found in sets for part in found}), sets[0].sample
     alpha = 1 - sets[0].confidence_level
-    exclusions = {name: _exclusion(part, alpha) for name, part in parts.items() if part.best and not part.compatible}
+    out = [part for part in parts.values() if part.best and not part.compatible]
     lawful = [part for part in parts.values() if part.best and not part.model.distribution_free]
-    law_failed = _law_failed(lawful, exclusions)
+    law_failed = _law_failed(lawful, {part.name: _exclusion(part, alpha, law_first=True) for part in out})
+    exclusions = {part.name: _exclusion(part, alpha, law_first=law_failed) for part in out}
     kept = [part for part in parts.values() if part.compatible]
     leading = [part for part in kept if part in lawful and not law_failed] or [p for p in kept if p not in lawful]
     no_effect = None
@@ -92,7 +93,8 @@ def findings(
     return Findings(parts, names, FrozenDict(exclusions), law_failed, no_effect, tuple(notes))
 
 
-def _exclusion(part: ModelSet, alpha: float) -> Exclusion:
+def _exclusion(part: ModelSet, alpha: float, *, law_first: bool) -> Exclusion:
+    """With `law_first`, a component about the law is the cause if it rejects the more strongly."""
     assert part.fitted
     components = part.fitted.components
     rejecting = {name: c for name, c in components.items() if c.share and c.pvalue <= alpha * c.share}
@@ -100,11 +102,11 @@ def _exclusion(part: ModelSet, alpha: float) -> Exclusion:
     def priority(item: tuple[str, Component]) -> tuple[int, bool, float]:
         # KS rejects for any reason, and an effect can be wrong only as a compromise with another component.
         name, component = item
-        return ("covariate", "scale", "law", "effect").index(component.about), name == "ks", component.pvalue
+        return ("covariate", "scale", "law", "effect").index(component.about), component.omnibus, component.pvalue
 
     name, cause = min(rejecting.items(), key=priority, default=(part.fitted.deciding, components[part.fitted.deciding]))
     law = min((item for item in rejecting.items() if item[1].about == "law"), key=priority, default=None)
-    if law and law[0] != "ks" and law[1].pvalue < cause.pvalue:
+    if law_first and law and not law[1].omnibus and law[1].pvalue < cause.pvalue:
         name, cause = law
     return Exclusion(name, cause.about, cause.pvalue, cause.departure, bool(law))
 

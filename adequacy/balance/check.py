@@ -15,7 +15,8 @@ from adequacy.scores import Direction, Scores, Sums
 
 # Shares of α for the effect, scale, shape and baseline. A free shape leaves the baseline more to find.
 _STATED, _FREE = (0.12, 0.72, 0.08, 0.08), (0.15, 0.35, 0.15, 0.35)
-_KS = 0.05
+# And the share of the race, which comes first.
+_STATED_RACE, _FREE_RACE = 0.05, 0.2
 
 
 def _directions(model: FamilyModel, shares: tuple[float, ...], left: float) -> list[Direction]:
@@ -34,7 +35,7 @@ class BalanceScores(Scores):
     model: FamilyModel
 
     def __init__(self, sample: Sample, model: FamilyModel, shape: float) -> None:
-        self.ks_share = _KS * bool(Race.name(sample, model))
+        self.ks_share = (_FREE_RACE if sample.free else _STATED_RACE) * bool(Race.name(sample, model))
         super().__init__(sample, model, _directions(model, _FREE if sample.free else _STATED, 1 - self.ks_share))
         self.recipe += (shape,)
         self.shape, self._sizes = shape, sample.once(Classes.of).sizes
@@ -49,6 +50,13 @@ class BalanceScores(Scores):
         working, lam = self.working, self.model.lam
         se = math.exp(lam * working.centre) / math.sqrt(self.sample.pairs.members.events.sum())
         return self.model.effect(working.theta / self.per_unit), se / self.per_unit
+
+    def root(self, tolerance: float) -> float:
+        """Where an arm has no events, only a difference of rates has a finite estimate."""
+        treated, control = self.moments.log_totals[0] < -1
+        if self.model.lam <= 0 and treated != control:
+            return self.axis.limit * (-1 if treated else 1)
+        return super().root(tolerance)
 
     def _theta(self, effect: float) -> float:
         return min(max(self.model.theta(effect) * self.per_unit, -1e15), 1e15)

@@ -61,17 +61,20 @@ class Race:
         z = (self.wins - self.u * self.decided) / np.sqrt(np.maximum(self.decided, 1))
         return np.where(z * self.side >= 0, z, 0) if self.side else z
 
+    def _log_pvalue(self, distance: float) -> float:
+        """Kolmogorov's limiting law, or for one side Smirnov's."""
+        if self.side or distance > 3:
+            return math.log(1 if self.side else 2) - 2 * distance**2
+        return math.log(special.kolmogorov(distance))
+
     def component(self, share: float) -> Component:
         z = self.z
         above, below = float(z.max(initial=0)), -float(z.min(initial=0))
-        departure = f"there are too many {'small' if above > below else 'large'} residuals"
-        return Component(max(above, below), special.kolmogorov(max(above, below)), share, departure)
+        departure, distance = f"there are too many {'small' if above > below else 'large'} residuals", max(above, below)
+        return Component(distance, math.exp(self._log_pvalue(distance)), share, departure, omnibus=True)
 
     def neg_log_p(self, share: float) -> float:
-        distance = float(np.abs(self.z).max(initial=0))
-        return math.log(share) - (
-            math.log(2) - 2 * distance**2 if distance > 3 else math.log(special.kolmogorov(distance))
-        )
+        return math.log(share) - self._log_pvalue(float(np.abs(self.z).max(initial=0)))
 
 
 def _sharp(sample: Sample) -> bool:

@@ -35,14 +35,18 @@ class ConditionalTest(Test):
         return Assessor(self.sample, self.model, partial(self._draws, rounding), self.ks_only, self.n_jobs)
 
     def invert(self, alpha: float) -> Inversion:
-        parts = [self._under(rounding, alpha) for rounding in self.sample.roundings]
-        intervals = union(interval for part in parts for interval in part.intervals)
-        return replace(min(parts, key=lambda part: part.neg_log_p), intervals=intervals)
+        return _joined([replace(self._invert(self._assessor(r), alpha), rounding=r) for r in self.sample.roundings])
 
-    def _under(self, rounding: str, alpha: float) -> Inversion:
-        found = self._invert(assessor := self._assessor(rounding), alpha)
-        check = None if self.sample.free else assessor.check(found.effect, self.method, self.shape)
-        return replace(found, rounding=rounding, check=check)
+    def invert_and_check(self, alpha: float) -> tuple[Inversion, Check]:
+        """Each check is made while its draws are at hand."""
+        parts, checks = [], {}
+        for rounding in self.sample.roundings:
+            assessor = self._assessor(rounding)
+            parts.append(replace(self._invert(assessor, alpha), rounding=rounding))
+            checks[rounding] = assessor.check(parts[-1].effect, self.method, self.shape)
+            del assessor
+        found = _joined(parts)
+        return found, checks[found.rounding]
 
     def _invert(self, assessor: Assessor, alpha: float) -> Inversion:
         n, model, blocks = len(self.sample.pairs), self.model, assessor.blocks
@@ -57,8 +61,6 @@ class ConditionalTest(Test):
         return search(partial(assessor.evaluate, alpha=alpha), axis, alpha, n, tolerance, self.shape)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
-        if best and best.check:
-            return best.check
         roundings = [best.rounding] if best else self.sample.roundings
         checks = (self._assessor(each).check(effect, self.method, self.shape) for each in roundings)
         return max(checks, key=lambda check: check.pvalue)
@@ -66,3 +68,8 @@ class ConditionalTest(Test):
     def neg_log_p(self, effects: Array) -> Array:
         assessors = map(self._assessor, self.sample.roundings)
         return np.min([[max(assessor.evaluate(e, 0.05).parts) for e in effects] for assessor in assessors], axis=0)
+
+
+def _joined(parts: list[Inversion]) -> Inversion:
+    intervals = union(interval for part in parts for interval in part.intervals)
+    return replace(min(parts, key=lambda part: part.neg_log_p), intervals=intervals)

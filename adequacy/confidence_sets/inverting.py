@@ -22,8 +22,6 @@ class Inversion:
     shape: float = 1.0
     shape_interval: Interval | None = None
     rounding: str = "nearest"
-    # The check there, if it was cheap to make on the way.
-    check: Check | None = None
 
 
 class Test(ABC):
@@ -33,6 +31,11 @@ class Test(ABC):
     @abstractmethod
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         """The check at this effect; `best` gives the shape and rounding there, if the search found them."""
+
+    def invert_and_check(self, alpha: float) -> tuple[Inversion, Check]:
+        """The inversion, and the check at its most compatible effect."""
+        found = self.invert(alpha)
+        return found, self.check(found.effect, found)
 
     def fitted(self, best: Inversion) -> Check:
         """The check at which to look for the cause of a failure."""

@@ -191,8 +191,7 @@ class Plan:
         if isinstance(method := self.choice(model), str):
             return ModelSet(model, (), None, confidence_level, obstacle=method)
         test = method.test(self.sample, model, self.n_resamples or 0, self.n_jobs)
-        found = test.invert(1 - confidence_level)
-        best = test.check(found.effect, found)
+        found, best = test.invert_and_check(1 - confidence_level)
         return ModelSet(
             model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found)
         )

@@ -13,7 +13,7 @@ from adequacy.results import Array
 
 # What χ²₁ is multiplied by in the intervals for λ, and for θ at a stated shape. No verdict rests on either.
 # The study `widening` derives them: each is the largest that any of its settings needs (docs/validation.md).
-LAM_WIDENING, THETA_WIDENING = 1.6, 1.5
+LAM_WIDENING, THETA_WIDENING = 1.8, 1.4
 
 
 @dataclass(frozen=True, eq=False)

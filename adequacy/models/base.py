@@ -10,6 +10,7 @@ import numpy as np
 
 from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Draws
+from adequacy.numerics.normal import SINGLE_FROM
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
 from adequacy.pairs.members import Members
@@ -138,11 +139,17 @@ class Model:
     def directions(self, level: Array) -> tuple[Array, Array]:
         """How the normal scores would move under a wrong effect, and under a wrong scale."""
         relative = level / self.typical_level(level)
-        weight = relative / (1 + relative)
-        return weight, weight * np.log1p(relative)
+        if relative.size >= SINGLE_FROM:  # any function of S keeps the check exact, a rounded one too
+            relative = np.minimum(relative, 1e30, out=relative).astype(np.float32)
+        total = 1 + relative
+        weight = relative / total
+        return weight.astype(float, copy=False), (weight * np.log(total)).astype(float, copy=False)
 
     def typical_level(self, level: Array) -> Array:
-        return np.exp(np.log(level).sum(axis=-1, keepdims=True) / level.shape[-1])
+        """The geometric mean."""
+        if level.size >= SINGLE_FROM and 1e-30 < level.min() <= level.max() < 1e30:
+            level = level.astype(np.float32)
+        return np.exp(np.log(level).sum(axis=-1, keepdims=True, dtype=float) / level.shape[-1])
 
     def logit_line(self, draws: Draws) -> tuple[Array, float] | None:
         """Offsets and a slope with logit U = offset + slope·log(effect), if U has that form.

@@ -74,7 +74,7 @@ def verdict(
 _NO_EFFECT = {
     "excluded": '"No effect" is excluded ({}).',
     "not excluded": '"No effect" is not excluded ({}).',
-    "varies": "On average the arms may not differ ({}), but a model's exclusion points to an effect that varies.",
+    "varies": 'A test that assumes no law cannot exclude "no effect" ({}), but an exclusion above implies some effect.',
 }
 
 
@@ -99,9 +99,7 @@ def _excluded(found: Findings, *, distribution_free: bool) -> list[str]:
     for name in found.named(distribution_free=distribution_free, compatible=False):
         cause = found.exclusions[name]
         if cause.about == "law":
-            lines.append(
-                f"The {name} model is excluded by its law, which is no finding about scale: {cause.departure}."
-            )
+            lines.append(f"The {name} model is excluded by a check of its law, not of its scale: {cause.departure}.")
         else:
             lines.append(f"{_capital(_constant(found, [name]))} is excluded: {_departure(found, name)}.")
     return lines
@@ -123,7 +121,7 @@ def _with_law(found: Findings, sample: Sample) -> list[str]:
         cause = "times that cluster at visits do not follow that law"
     elif sample.kind.timed:
         form = "constant" if sample.shape == 1 else "Weibull" + ("" if sample.free else f" with shape {sample.shape:g}")
-        cause = f"the times do not fit a baseline hazard that is {form}"
+        cause = f"the baseline hazard is not {form}, or the effect varies between pairs"
     else:
         cause = next((c.departure for c in causes if c.about == "law"), f"the outcomes are not {law(sample)}")
     return [f"{subject} {cause}. That says nothing about the scale."]
@@ -216,7 +214,7 @@ _NOTES: dict[str, Callable[[Note, Sample], str]] = {
         f'The interval for {_for(note)} leaves out "no effect": it assumes that model, which the test does not.'
     ),
     "set includes no effect": lambda note, _: (
-        f'The compatible effects of {_for(note)} include "no effect": that joint test spends most of its level on fit.'
+        f'The compatible effects of {_for(note)} include "no effect": they come from a stricter test, which also checks the fit.'
     ),
     "set excludes no effect": lambda note, _: (
         f'The compatible effects of {_for(note)} leave out "no effect": that joint test also counts poor fit.'

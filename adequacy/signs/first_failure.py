@@ -105,14 +105,14 @@ class HazardDifferenceScores(Scores):
             times.append([np.vecdot(weight, exposure) for exposure in exposures])
             variances.append([np.vdot(weight**2 * each, exposures[0]) for each in (fitted, 1)])
         information = (exposures[0] / fitted).sum(axis=1)
-        self._pull = information / (information.sum() * hazard.events + 1e-300)
+        self._pull = information / (information.sum() + 1e-300) / np.maximum(hazard.events, 1e-9)
         terms = [self._terms(failures, least, np.array(centres)) * unit for failures in found]
         self._events, self._times = np.array([each.sum(axis=1) for each in terms]).T, np.array(times)
         self._variances = np.array([np.vecdot(terms[0], terms[0]), *np.transpose(variances)])
         # Where the hazard hardly varies, the scale's weights are mostly noise, and two events of a piece move each
         # other's weights. That adds this to the variance (the second term of Skorokhod's isometry).
         moved = np.bincount(hazard.piece(found[0].times), terms[0][0] * found[0].variances, len(fitted))
-        moved *= np.nan_to_num(centres[1]) / (hazard.events + 1e-300)
+        moved = moved * np.nan_to_num(centres[1]) / np.maximum(hazard.events, 1e-9)
         self._variances[:2, 1] += moved**2 @ (1 - self._pull * hazard.events)
 
     def _terms(self, failures: risk.Failures, least: float, centres: Array) -> Array:

@@ -178,6 +178,14 @@ class Hazard:
         leverage = 1 / (self.events[pieces] + 1e-300) + (x * (np.linalg.inv(self._information) @ x)).sum(axis=0)
         return self.base[pieces] * self.relative[columns] * np.exp(-np.minimum(failures.variances * leverage, 1))
 
+    def extremes(self, first: Array, last: Array, columns: Array) -> tuple[Array, Array]:
+        """The least and greatest of the first two `departures`, over the pieces from `first` to `last`."""
+        onward = np.triu(np.ones((self.base.size,) * 2, bool))
+        lowest = np.minimum.accumulate(np.where(onward, self.base, np.inf), axis=1)[first, last]
+        highest = np.maximum.accumulate(np.where(onward, self.base, 0), axis=1)[first, last]
+        unit = -self.base.mean() / self.relative[columns]
+        return np.array([unit / lowest, first]), np.array([unit / highest, last])
+
     def departures(self, pieces: Array, columns: Array) -> Array:
         """The directions of a ratio that changes with the hazard, with time and with each covariate."""
         return np.vstack(

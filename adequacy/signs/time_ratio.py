@@ -58,6 +58,23 @@ class _Events:
         least = fewest / (fewest + self._own[1])
         return least, least if self.exact else most / (most + self._own[0])
 
+    def pieces(self, cuts: Array, used: Array | slice) -> tuple[Array, Array]:
+        """The first and last piece of time in which each of these events could lie."""
+        last = np.searchsorted(cuts, self.high[used])
+        return last if self.exact else np.minimum(np.searchsorted(cuts, self.low[used], "right"), last), last
+
+    def by_piece(self, rows: list[Array], cuts: Array) -> tuple[Array, Array, list[Array]]:
+        """Each first and last piece that occurs, and each row's sum over the events that have them."""
+        if not (self.paired and self.high.size):
+            first, last = self.pieces(cuts, slice(None))
+            size = cuts.size + 1
+            sums = [np.bincount(first * size + last, row, size**2) for row in rows]
+            first, last = np.divmod(np.arange(size**2), size)
+            return np.minimum(first, last), last, sums
+        changes = np.r_[0, np.searchsorted(self.high, cuts, "right"), np.searchsorted(self.low, cuts)]
+        starts = np.unique(changes[changes < self.high.size])
+        return *self.pieces(cuts, starts), [np.add.reduceat(row, starts, dtype=float) for row in rows]
+
 
 class TimeRatioScores(Scores):
     """The stratified log-rank scores of the rescaled times. Where cells overlap, either order is allowed for."""
@@ -116,26 +133,20 @@ class TimeRatioScores(Scores):
             cuts, values = np.log(hazard.cuts) - side * theta / 2, [least, most, most * most]
             if len(hazard.columns):
                 used = np.flatnonzero(most)
-                pieces, columns = np.searchsorted(cuts, events.high[used]), events.sets[used]
+                places = (*events.pieces(cuts, used), events.sets[used])
                 least, most, squares = (x[used] for x in values)
             else:
-                pieces, columns = np.arange(cuts.size + 1), np.zeros(cuts.size + 1, np.intp)
-                least, most, squares = _by_piece(values, events, cuts)
-            parts.append((pieces, columns, side * (least + most) / 2, (most - least) / 2, squares, most - squares))
-        pieces, columns, middle, doubt, squares, variances = map(np.concatenate, zip(*parts, strict=True))
-        weights = np.vstack([np.ones(pieces.size), centred(hazard.departures(pieces, columns), variances)])
-        total, reach = weights @ middle, np.abs(weights) @ doubt
+                first, last, (least, most, squares) = events.by_piece(values, cuts)
+                places = first, last, np.zeros(first.size, np.intp)
+            parts.append((*places, side * (least + most) / 2, (most - least) / 2, squares, most - squares))
+        first, last, columns, middle, doubt, squares, variances = map(np.concatenate, zip(*parts, strict=True))
+        departures, blur = hazard.departures(last, columns), np.zeros(3 + len(hazard.columns))
+        if not arms[0].exact:
+            # An event whose cell spans several pieces could have the weight of any of them.
+            lowest, highest = hazard.extremes(first, last, columns)
+            departures[:2] = (lowest + highest) / 2
+            blur[1:3] = (highest - lowest) @ (np.abs(middle) + doubt) / 2
+        weights = np.vstack([np.ones(first.size), centred(departures, variances)])
+        total, reach = weights @ middle, np.abs(weights) @ doubt + blur
         weights *= weights
         return Sums(total - reach, total + reach, np.maximum(weights @ squares, weights @ variances))
-
-
-def _by_piece(rows: list[Array], events: _Events, cuts: Array) -> list[Array]:
-    if not events.paired:
-        pieces = np.searchsorted(cuts, events.high)
-        return [np.bincount(pieces, row, cuts.size + 1) for row in rows]
-    starts = np.r_[0, np.searchsorted(events.high, cuts, "right")]
-    filled = np.diff(starts, append=events.high.size) > 0
-    totals = np.zeros((len(rows), starts.size))
-    for total, row in zip(totals, rows, strict=True):
-        total[filled] = np.add.reduceat(row, starts[filled], dtype=float)
-    return list(totals)

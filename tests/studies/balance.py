@@ -34,12 +34,6 @@ def censored():
             yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | cells(found) | {"λ": lam}
 
 
-def _in_unit(record, unit):
-    record = partial(record)
-    record.unit = unit
-    return record
-
-
 HOSTILE = {
     **{
         name: {"censored": 0.5, "follow_up": name}
@@ -63,8 +57,8 @@ RECORDED = {
         for way, name in product(("down", "up"), ("rounded", "exact"))
     },
     "visits every 0.15, censored at the last": {"censored": 0.4, "record": g.at_visits(np.arange(1, 200) * 0.15)},
-    "the same with jitter": {"censored": 0.4, "record": _in_unit(g.at_visits(np.arange(1, 200) * 0.15, 3, 600), 600)},
-    "days as years to two decimals": {"record": _in_unit(g.days_as_years, 60 / 365.25)},
+    "the same with jitter": {"censored": 0.4, "record": g.at_visits(np.arange(1, 200) * 0.15, 3, 600), "unit": 600},
+    "days as years to two decimals": {"record": g.days_as_years, "unit": 60 / 365.25},
     "15% of times rounded to 1": {"record": g.partly_coarse(0.15)},
     "3% of times rounded to 1": {"record": g.partly_coarse(0.03)},
 }

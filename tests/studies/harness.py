@@ -46,13 +46,14 @@ def score(make, model, n, settings, options, powered, rng):
     """Whether the set holds the truth, whether the interval does, and for a share `powered` of the samples, the
     share of rivals excluded. An estimate that cannot be made covers nothing wrongly, and is left out.
     """
+    settings = dict(settings)
+    unit = settings.pop("unit", 1)  # what recording multiplies the times by
     pairs, effect = make(model, n, rng, **settings), settings.get("effect", EFFECTS[model])
     if model == "hazard-difference" and settings.get("jitter"):
         effect /= DAYS
     if model != "multiplicative" and options.get("shape") == "free":
         options = options | {"reference_time": 1.0}
-    if (unit := getattr(settings.get("record"), "unit", None)) and BUILT_IN[model].lam:
-        effect *= unit ** -BUILT_IN[model].lam
+    effect *= unit ** -(BUILT_IN[model].lam or 0)
     covered = aq.check(pairs, model, effect=effect, **options).pvalue > 0.05
     try:
         likelihood = {"likelihood": "balance"} if options.get("method") == "balance" else {}
