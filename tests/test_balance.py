@@ -166,3 +166,11 @@ def test_swapping_the_arms_of_unequal_sets_mirrors_the_interval(model):
 
 def test_a_huge_difference_of_means_is_refuted_by_the_events_in_the_slower_arm():
     assert aq.check(aq.datasets.load("rats"), "mean-additive", effect=1e12).pvalue < 1e-15
+
+
+def test_days_printed_as_years_make_uneven_cells_and_take_the_balance_check():
+    rng, effect = np.random.default_rng(0), 365.25 / 60
+    samples = (g.exponential("additive", 4000, rng, record=g.days_as_years) for _ in range(40))
+    checks = [aq.check(pairs, "additive", effect=effect) for pairs in samples]
+    assert {check.method for check in checks} == {"balance"}
+    assert np.mean([check.pvalue <= 0.05 for check in checks]) < 0.05 + allowance(0.05, 40)

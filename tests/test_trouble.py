@@ -101,7 +101,8 @@ def soon(condition):
 
 
 @linux
-def test_workers_end_with_the_command():
+def test_workers_end_with_the_command(monkeypatch):
+    monkeypatch.delenv("TQDM_DISABLE", raising=False)
     arguments = ["power", "additive", "--effect", "1", "--n", "2000", "--n-simulations", "100000", "--n-jobs", "2"]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, start_new_session=True) as process:
         try:

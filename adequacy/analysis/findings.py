@@ -101,7 +101,7 @@ def _exclusion(part: ModelSet, alpha: float, *, law_first: bool) -> Exclusion:
 
     def priority(item: tuple[str, Component]) -> tuple[int, bool, float]:
         # KS rejects for any reason, and an effect can be wrong only as a compromise with another component.
-        name, component = item
+        component = item[1]
         return ("covariate", "scale", "law", "effect").index(component.about), component.omnibus, component.pvalue
 
     name, cause = min(rejecting.items(), key=priority, default=(part.fitted.deciding, components[part.fitted.deciding]))

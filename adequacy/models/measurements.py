@@ -91,12 +91,13 @@ class Sphere:
 
 
 def mean_difference(pairs: Pairs, model: Model) -> tuple[float, float]:
-    """The sets' mean difference, of logs for a ratio, with its sandwich error. For pairs that is the usual one."""
+    """The sets' mean difference, of logs for a ratio, and its standard error. For pairs that is the usual one."""
     members = pairs.members
     treated, control = members.mean(np.log(members.values) if model.is_ratio else members.values)
-    weight, n = _weights(members), len(pairs)
-    mean = float(np.average(treated - control, weights=weight))
-    return mean, float(np.linalg.norm(weight * (treated - control - mean)) / weight.sum()) * math.sqrt(n / (n - 1))
+    share = _weights(members) / _weights(members).sum()
+    mean = float(share @ (treated - control))
+    weight = share**2 / (1 - share) if model.distribution_free else share / (len(pairs) - 1)  # a sandwich, or not
+    return mean, math.sqrt(weight @ (treated - control - mean) ** 2)
 
 
 def _weights(members: Members) -> Array:

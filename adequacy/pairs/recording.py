@@ -140,14 +140,28 @@ def is_coarse(pairs: Pairs, cells: Cells | None) -> bool:
     first = pairs.outcomes < (1.5 if could_be_up else 0.5) * cells.step
     shares = [first.all(axis=0).mean(), first.mean(axis=1).max() ** 2, (pairs.accounting.ties / len(pairs)) ** 2]
     # With very few pairs these shares are mostly chance.
-    return bool(max(shares) * np.sqrt(len(pairs)) > _COARSE * (1 if len(pairs) >= 20 else 3)) or _spare_zeros(pairs)
+    coarse = bool(max(shares) * np.sqrt(len(pairs)) > _COARSE * (1 if len(pairs) >= 20 else 3))
+    return coarse or _spare_zeros(pairs) or (_shift(pairs, cells.step) > NEGLIGIBLE and _uneven(pairs, cells))
+
+
+def _uneven(pairs: Pairs, cells: Cells) -> bool:
+    """Whether the lowest cells' counts are too ragged for cells of one width, as with days printed as years.
+
+    Such cells hold three or four days. Fourth differences remove a smooth density, and the root of a count has
+    variance 1/4. Neighbouring differences overlap, which leaves about 0.38 of a degree of freedom each.
+    """
+    times = pairs.members.values[pairs.members.events]
+    counts = np.bincount(cells.index(times[times < 40.5 * cells.step]).astype(np.intp), minlength=42)[1:]
+    ragged = np.diff(np.sqrt(counts[: np.argmax(counts < 5)]), 4) ** 2 / (70 / 4)
+    return bool(ragged.size and special.chdtrc(0.38 * ragged.size, 0.38 * ragged.sum()) < 0.01)
 
 
 def _spare_zeros(pairs: Pairs) -> bool:
     """Whether the lowest cell holds far more events than the next eight, as when a few times are rounded coarsely."""
     times = pairs.members.values[pairs.members.events]
-    zeros, near = (int(np.sum(times < cells * pairs.resolution)) for cells in (0.5, 8.5))
-    return zeros > 3 * (near - zeros) / 8 and special.bdtrc(zeros - 1, near, 1 / 9) < 0.02
+    zeros, next_two, near = (int(np.sum(times < cells * pairs.resolution)) for cells in (0.5, 2.5, 8.5))
+    # A density that falls steeply from zero fills the next two cells too.
+    return zeros > 3 * max((near - zeros) / 8, (next_two - zeros) / 2) and special.bdtrc(zeros - 1, near, 1 / 9) < 0.02
 
 
 def follow_up_is_sharp(pairs: Pairs, cells: Cells | None) -> bool:

@@ -160,9 +160,13 @@ def _least_drop(readings: Sequence[tuple[Odds, float]], wald: bool, power: int, 
     theta, peaks = scaled * power, [odds.peak[0] for odds, _ in readings]
     if min(peaks) <= theta <= max(peaks):
         return 0.0
-    return min(
-        ((theta - odds.peak[0]) / odds.peak[1]) ** 2
-        if wald and math.isfinite(odds.peak[1])
-        else 2 * (top - odds.loglik(theta))
-        for odds, top in readings
-    )
+    drops = []
+    for odds, top in readings:
+        (estimate, se), fall = odds.peak, top - odds.loglik(theta)
+        if not wald:
+            drops.append(2 * fall)
+        elif math.isfinite(se):
+            drops.append(((theta - estimate) / se) ** 2)
+        else:  # with every event in one arm, the likelihood is the exact chance of that
+            drops.append(float(special.ndtri_exp(min(-fall, -math.log(2)))) ** 2)
+    return min(drops)
