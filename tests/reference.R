@@ -23,3 +23,14 @@ for (h in c(identity, log)) {
 cat("sleep", with(read("sleep.csv"), t.test(extra[group == 2], extra[group == 1], paired = TRUE))$conf.int, "\n")
 share <- binom.test(colSums(read("traffic_pairs.csv")[c("limit", "no_limit")]))$conf.int
 cat("traffic", share / (1 - share), "\n")
+flchain <- read("flchain_pairs.csv")
+cat("flchain", summary(coxph(Surv(days, death) ~ high + strata(pair), flchain))$conf.int[-2], "\n")
+cat("rats", summary(coxph(Surv(time, status) ~ rx + strata(litter), read("rats.csv")))$conf.int[-2], "\n")
+for (part in split(read("retinopathy.csv"), ~type)) {
+  cat(part$type[1], summary(coxph(Surv(futime, status) ~ trt + strata(id), part))$conf.int[-2], "\n")
+}
+doctors <- glm(cbind(smk, non) ~ offset(log(py_smk / py_non)), binomial, read("doctors.csv"))
+cat("doctors", exp(c(coef(doctors), confint.default(doctors))), "\n")
+drove <- with(read("backpain.csv"), tapply(driver == "yes", list(ID, status), c))
+test <- binom.test(c(sum(drove[, 1] > drove[, 2]), sum(drove[, 1] < drove[, 2])))
+cat("backpain", test$conf.int / (1 - test$conf.int), test$p.value, "\n")

@@ -59,9 +59,9 @@ def test_each_balance_has_mean_zero_by_quadrature(model, seed):
 @pytest.mark.parametrize("shape", [1, 0.7, 2])
 @pytest.mark.parametrize("rate", [0.05, 0.3])
 def test_rounded_times_keep_the_mean_of_n_at_the_rate_times_that_of_e(shape, rate):
-    edges = (np.maximum(np.arange(2, 4002.0) + np.c_[[-1, 0, 1, 2]], 2) / 2) ** shape - 1
+    edges = (np.maximum(np.arange(2, 60_002.0) + np.c_[[-1, 0, 1, 2]], 2) / 2) ** shape - 1
     chances = np.exp(-rate * edges[1]) - np.exp(-rate * edges[2])
-    seen, exposure = _in_cells(edges, np.ones(4000, bool), np.array([[0.5]]))[0] @ chances
+    seen, exposure = _in_cells(edges, np.ones(60_000, bool), np.array([[0.5]]))[0] @ chances
     # Simpson's relative error, x⁴/180, averaged over the events. The midpoint rule's, x²/12, is far larger.
     assert abs(seen / exposure / rate - 1) < chances @ (rate * (edges[3] - edges[2])) ** 4 / 180
     assert exposure == pytest.approx(integrate.quad(lambda t: 0.5 * math.exp(-(0.5 + rate) * t), 0, np.inf)[0], rel=0.2)

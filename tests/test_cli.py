@@ -26,7 +26,7 @@ def test_the_accounting_of_the_retinopathy_trial(diabetic):
     record = diabetic.to_dict()
     assert record["pairs"] | {"used": 197, "dropped": 0, "pairs_by_events": [80, 79, 38], "ties": 6} == record["pairs"]
     assert record["pairs"]["event_coding"] == {"0": "censored", "1": "event"}
-    assert (record["confidence_set"]["method"], record["confidence_set"]["exact"]) == ("likelihood", False)
+    assert (record["confidence_set"]["method"], record["confidence_set"]["exact"]) == ("balance", False)
     assert record["family"]["lam_interval"][1] is None
 
 
@@ -47,7 +47,7 @@ def test_every_example_runs_as_its_own_kind(command, name):
 def test_an_empty_set_is_a_finished_analysis(command):
     status, out, _ = command("analyse", "--example", "traffic", "--kind", "times")
     assert status == 0
-    assert "No model is compatible" in out
+    assert "exponential models (multiplicative, additive and mean-additive) are excluded" in out
 
 
 @pytest.mark.parametrize(

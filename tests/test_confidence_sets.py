@@ -120,22 +120,25 @@ def test_a_stated_shape_is_a_power_of_the_times():
 @pytest.mark.parametrize("model", ["multiplicative", "additive"])
 def test_a_free_shape_is_the_union_over_shapes(model):
     pairs = aq.Pairs(*3 * standard(model, 80, 1, shape=2).outcomes)
-    free = aq.confidence_set(pairs, models=model, shape="free")[model]
+    free = aq.confidence_set(pairs, models=model, shape="free", reference_time=1)[model]
     union = np.concatenate(
         [ends(aq.confidence_set(pairs, models=model, shape=k), model) for k in np.geomspace(1, 4, 150)]
     )
     assert_allclose(free.intervals, [[union.min(), union.max()]], rtol=2e-2)
     assert free.shape_interval[0] < 2 < free.shape_interval[1]
     for end in free.intervals[0]:
-        assert aq.check(pairs, model, effect=end, shape="free").pvalue == pytest.approx(0.05, abs=0.005)
+        assert aq.check(pairs, model, effect=end, shape="free", reference_time=1).pvalue == pytest.approx(
+            0.05, abs=0.005
+        )
 
 
 def test_one_job_starts_no_threads_and_changes_nothing(monkeypatch):
     pairs = aq.Pairs(*np.round(standard("mean-additive", 20_000, 3).outcomes, 3))
     threaded = aq.confidence_set(pairs)
+    record = threaded.to_dict()
     monkeypatch.setattr(parallel, "ThreadPoolExecutor", None)
     assert threaded.models
-    assert threaded.to_dict() == aq.confidence_set(pairs, n_jobs=1).to_dict()
+    assert record == aq.confidence_set(pairs, n_jobs=1).to_dict()
 
 
 def test_the_draws_are_freed_without_the_garbage_collector():

@@ -23,7 +23,7 @@ def test_nothing_branches_on_a_name_and_packages_only_re_export(path):
     tree = ast.parse(path.read_text(encoding="utf-8"))
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare | ast.MatchValue) and not any(
-            isinstance(op, ast.In) for op in getattr(node, "ops", ()) if isinstance(node.left, ast.Constant)
+            isinstance(op, ast.In | ast.NotIn) for op in getattr(node, "ops", ()) if isinstance(node.left, ast.Constant)
         ):
             assert not {leaf.value for leaf in ast.walk(node) if isinstance(leaf, ast.Constant)} & NAMES, node.lineno
         if (

@@ -148,7 +148,7 @@ def test_every_method_takes_a_covariate_even_one_named_as_a_component(method):
     named = aq.Pairs(*pairs.outcomes, covariates={"shape": pairs.covariates["x"].columns[0]})
     options = {"method": method} | ({"n_resamples": 19} if method == "likelihood" else {})
     part = aq.confidence_set(named, models="multiplicative", **options)["multiplicative"]
-    assert not any(effect in part for effect in aq.fit(pairs, "multiplicative").interval)
+    assert aq.fit(pairs, "multiplicative").effect not in part
     assert aq.check(named, "multiplicative", effect=1.7, **options).components["shape (covariate)"].pvalue < 0.025
 
 

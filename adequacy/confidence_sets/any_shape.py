@@ -61,7 +61,7 @@ class AnyShape(Test):
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
 
-    def fitted(self, best: Inversion) -> Check:
+    def fitted(self, best: Inversion) -> Check | None:
         return self._test(best.shape).fitted(best)
 
     def neg_log_p(self, effects: Array) -> Array:

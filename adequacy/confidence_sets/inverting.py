@@ -37,9 +37,9 @@ class Test(ABC):
         found = self.invert(alpha)
         return found, self.check(found.effect, found)
 
-    def fitted(self, best: Inversion) -> Check:
-        """The check at which to look for the cause of a failure."""
-        return self.check(best.effect, best)
+    def fitted(self, best: Inversion) -> Check | None:
+        """The check at which to look for the cause of a failure, if it is not that at the most compatible effect."""
+        return None
 
     @abstractmethod
     def neg_log_p(self, effects: Array) -> Array:

@@ -59,7 +59,7 @@ class ModelSet(Result):
     @cached_property
     def fitted(self) -> Check | None:
         """The check at the fitted effect, which shows best why a model fails."""
-        return self._search[0].fitted(self._search[1]) if self._search else None
+        return (self._search[0].fitted(self._search[1]) if self._search else None) or self.best
 
     @cached_property
     def curve(self) -> Curve | None:

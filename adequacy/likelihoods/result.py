@@ -91,14 +91,14 @@ def finish(profile: Profile, model: Model, likelihood: str, sample: Sample, conf
         side = 1 if math.isinf(high) else -1
         if profile.drop(axis.effect(side * axis.limit)) < 1e-2:  # still rising at the far end
             theta, se = side * math.inf, math.inf
-    effect = model.effect(theta)
+    effect = float(model.effect(theta))
     slope = effect if model.is_ratio and math.isfinite(se) else 1.0
     return Fit(
         model,
         likelihood,
         effect,
         float(se * slope),
-        (model.effect(low), model.effect(high)),
+        (float(model.effect(low)), float(model.effect(high))),
         None if profile.loglik is None else float(profile.loglik),
         confidence_level,
         sample.pairs,

@@ -60,9 +60,9 @@ def cells_of(pairs: Pairs) -> Cells | None:
     # Times without ties were not taken from a calendar. A heap lies on its grid exactly, with no jitter.
     if (step or heap) and (visits := find_visits(times[pairs.members.events], step, jittered=not heap)) is not None:
         return Cells(visits, float(visits[-1] - visits[-2]), "visits")
-    if heap and (heap.step == step or _mixed(pairs)):
+    if heap and ((mixed := _mixed(pairs)) or heap.step == step):
         origin = heap.origin - heap.step * math.floor(heap.origin / heap.step + 0.25)
-        return Cells(np.array([origin]), heap.step, "step" if heap.step == step else "mixed")
+        return Cells(np.array([origin]), heap.step, "mixed" if mixed else "step")
     return Cells(np.zeros(1), step) if step > 1e-12 * times.max() else None
 
 

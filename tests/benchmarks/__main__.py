@@ -4,10 +4,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 import adequacy as aq
+from tests import generators
 from tests.benchmarks.clock import FOLDER, command, r_seconds, saved, seconds, shown
+from tests.generators import HAZARDS
 from tests.pages import rewrite
 from tests.scenarios import STANDARD, standard
 
@@ -24,15 +27,35 @@ def censored(n, seed):
 
 
 def rounded(n, seed):
-    return aq.Pairs(*np.round(standard("multiplicative", n, seed).outcomes, 3))
+    return aq.Pairs(*np.round(standard("multiplicative", n, seed).outcomes, 3), missing=[])
 
 
 def measurements(n, seed):
-    return aq.Pairs(*np.round(aq.simulate("lognormal", effect=1.1, n=n, spread=0.5, rng=seed).outcomes, 2))
+    return aq.Pairs(*np.round(aq.simulate("lognormal", effect=1.1, n=n, spread=0.5, rng=seed).outcomes, 2), missing=[])
 
 
 def counts(n, seed):
     return aq.simulate("poisson-ratio", effect=1.5, n=n, level=5, rng=seed)
+
+
+def rounded_censored(n, seed):
+    return standard("multiplicative", n, seed, censoring=0.4, resolution=0.001)
+
+
+def with_covariate(n, seed):
+    return standard("multiplicative", n, seed, censoring=0.4, covariate=0.8)
+
+
+def in_sets(n, seed):
+    return standard("multiplicative", n, seed, censoring=0.4, sets=(1, 4), entry=0.5)
+
+
+def exposed(n, seed):
+    return generators.counts("poisson-ratio", n, np.random.default_rng(seed), exposure="varied")
+
+
+def binary(n, seed):
+    return aq.simulate("odds-ratio", effect=2, n=n, covariate=0.8, rng=seed)
 
 
 def by_hand(pairs, models):
@@ -62,12 +85,12 @@ def peers():
     include the intervals.
     """
 
-    def row(job, n, ours, name, theirs, goal):
-        own = seconds(ours, partial(times, n))
-        cells = (job, f"{n:,}", shown(own), name, shown(theirs), f"{theirs / own:.0f}", goal)
+    def row(job, n, ours, name, theirs, goal, make=times):
+        own = seconds(ours, partial(make, n))
+        cells = (job, f"{n:,}", shown(own), name, shown(theirs), f"{theirs / own:.3g}", goal)
         return dict(zip(("job", "pairs", "adequacy", "alternative", "its time", "ratio", "goal"), cells, strict=True))
 
-    for n, goal in ((200, 25), (100_000, 10)):
+    for n, goal in ((200, 40), (100_000, 40)):
         three, one = (seconds(partial(by_hand, models=k), partial(times, n), 2 if n == 200 else 10) for k in (3, 1))
         yield row("three-model set", n, aq.confidence_set, "by hand", three, goal)
         ks = partial(aq.confidence_set, method="ks", models="multiplicative")
@@ -76,6 +99,10 @@ def peers():
         yield row(
             "`partial` fit", n, cox, "`coxph`, strata", r_seconds("strata", times(n, 1000), 21 if n == 200 else 3), 2
         )
+    for n, models, goal in ((200, HAZARDS[:1], 2), (100_000, HAZARDS, 20)):
+        theirs = r_seconds("zph", censored(n, 1000), 21 if n == 200 else 1)
+        job = "`hazard-ratio` set" if len(models) == 1 else "distribution-free set"
+        yield row(job, n, partial(aq.confidence_set, models=models), "`coxph` and `cox.zph`", theirs, goal, censored)
     gamma = partial(aq.fit, model="multiplicative", likelihood="integrated")
     yield row("`integrated` fit", 200, gamma, "`coxph`, frailty", r_seconds("frailty", times(200, 1000), 21), 2)
     yield row(
@@ -102,13 +129,20 @@ def library():
         "check, mean-additive": (partial(aq.check, model="mean-additive", effect=1), times, 4),
         "set, conditional": (aq.confidence_set, times, 4),
         "set, ks": (partial(aq.confidence_set, method="ks"), times, 4),
-        "set, likelihood, censored": (aq.confidence_set, censored, 4),
+        "set, balance, censored": (aq.confidence_set, censored, 4),
+        "set, censored, a covariate": (aq.confidence_set, with_covariate, 4),
+        "set, sets of five with entry": (aq.confidence_set, in_sets, 3),
+        "set, distribution-free": (partial(aq.confidence_set, models=HAZARDS), censored, 4),
+        "set, likelihood, 39 resamples": (partial(aq.confidence_set, n_resamples=39), censored, 2),
+        "set, counts with exposures": (partial(aq.confidence_set, kind="counts"), exposed, 3),
+        "set, binary, a covariate": (partial(aq.confidence_set, kind="binary"), binary, 4),
+        "set, censored, free shape": (partial(aq.confidence_set, shape="free"), censored, 3),
         "set, free shape": (partial(aq.confidence_set, shape="free"), times, 4),
         "set, measurements": (partial(aq.confidence_set, kind="measurements"), measurements, 4),
         "set, counts": (partial(aq.confidence_set, kind="counts"), counts, 4),
         "fit_family": (aq.fit_family, times, 4),
         **{f"fit, {name}": (fit("multiplicative", name), times, 4) for name in ("marginal", "integrated", "partial")},
-        **{f"fit, {name}": (fit("additive", name), times, 4) for name in ("conditional", "mixture")},
+        **{f"fit, {name}": (fit("additive", name), times, 4) for name in ("conditional", "balance", "mixture")},
         **{f"fit, {name}": (fit("additive", name), times, 3) for name in ("profile", "modified-profile")},
         "precision": (aq.precision, measurements, 4),
         "analyse and report": (lambda pairs: aq.analyse(pairs).to_html(), times, 3),
@@ -123,8 +157,8 @@ def library():
 def commands():
     """Through the command.
 
-    The whole process, with its peak memory in the last column. The rounded times have three decimals, so they
-    have ties and zeros, and every model needs its draws under two ways of rounding.
+    The whole process, with its peak memory in the last column. Rounded times have three decimals, so they
+    have ties and zeros.
     """
     report = Path(FOLDER.name, "report.html")
     jobs = {
@@ -132,7 +166,12 @@ def commands():
         "analyse, xlsx": (lambda n: ["analyse", saved(n, "xlsx")], 3),
         "analyse, rounded": (lambda n: ["analyse", saved(n, make=rounded)], 4),
         "analyse, censored": (lambda n: ["analyse", saved(n, make=censored), *EVENTS], 4),
-        "analyse --method ks": (lambda n: ["analyse", saved(n), "--method", "ks"], 4),
+        "analyse, rounded and censored": (lambda n: ["analyse", saved(n, make=rounded_censored), *EVENTS], 4),
+        "analyse --kind binary": (
+            lambda n: ["analyse", saved(n, make=binary), "--kind", "binary", "--covariate", "x"],
+            4,
+        ),
+        "analyse --method ks": (lambda n: ["analyse", saved(n), "--method", "ks"], 3),
         "analyse --shape free": (lambda n: ["analyse", saved(n), "--shape", "free"], 4),
         "analyse --kind measurements": (
             lambda n: ["analyse", saved(n, make=measurements), "--kind", "measurements"],
@@ -150,22 +189,40 @@ def commands():
         yield {"command": name} | row | {"peak, GB": f"{found[-1][1]:.2f}"}
 
 
+def _sets_of_five():
+    pairs = generators.cohort("hazard-ratio", 100_000, np.random.default_rng(0), sets="1:4", covariates=5)
+    pairs.to_frame().to_csv(path := Path(FOLDER.name, "sets.csv"), index=False, float_format="%.6g")
+    roles = ["--pair", "set", "--arm", "arm", "--treated", "treated", "--outcome", "outcome", "--event", "event"]
+    return command(
+        "analyse", path, *roles, "--sets", *(word for name in pairs.covariates for word in ("--covariate", name))
+    )
+
+
+def _assays(count):
+    frames = [measurements(50, seed).to_frame().assign(assay=f"assay {seed}") for seed in range(count)]
+    pd.concat(frames).to_csv(path := Path(FOLDER.name, "assays.csv"), index=False)
+    return command("analyse", path, "--by", "assay", "--kind", "measurements", "--missing", "none", "--csv")
+
+
 def limits():
     """Start-up, growth and limits.
 
-    Growth is the time for ten times the pairs over the time for the smaller size.
+    Growth is the time for ten times the pairs or outcomes over the time for the smaller size.
     """
-    report, large = Path(FOLDER.name, "large.html"), Path(FOLDER.name, "large.csv")
+    large = Path(FOLDER.name, "large.csv")
     large.write_text("treated,control\n" + "1.234567,2.345678\n" * 12_000_000)
-    family = [seconds(aq.fit_family, partial(times, n), 4) for n in (10**4, 10**5, 10**6)]
-    whole = [command("analyse", saved(n))[0] for n in (10**5, 10**6)]
-    reporting = shown(command("analyse", saved(10**5), "--report", report)[0])
+    whole, sets = [command("analyse", saved(n))[0] for n in (10**5, 10**6)], _sets_of_five()
+    few, many = _assays(500), _assays(5000)
+    days = Path(FOLDER.name, "days.csv")
+    standard("multiplicative", 4000, 0, shape=2, level=1e-4, resolution=1).to_frame().to_csv(days, index=False)
     rows = {
         "`adequacy --help`": shown(command("--help")[0]),
-        "`adequacy analyse --example diabetic`": shown(command("analyse", "--example", "diabetic")[0]),
-        "the report on 100,000 pairs": f"{reporting}, {report.stat().st_size / 1e6:.2f} MB",
-        "growth of `fit_family` from 10,000; 100,000": f"{family[1] / family[0]:.1f}; {family[2] / family[1]:.1f}",
-        "growth of `adequacy analyse` from 100,000": f"{whole[1] / whole[0]:.1f}",
+        "`adequacy analyse --example flchain`": shown(command("analyse", "--example", "flchain")[0]),
+        "4,000 pairs of Weibull times in whole days": shown(command("analyse", days)[0]),
+        "100,000 sets of five, with five covariates": f"{shown(sets[0])}, {sets[1]:.2f} GB",
+        "5,000 outcomes of 50 paired measurements": f"{shown(many[0])}, {many[1]:.2f} GB",
+        "growth from 500 outcomes": f"{many[0] / few[0]:.1f}",
+        "growth of `adequacy analyse` from 100,000 pairs": f"{whole[1] / whole[0]:.1f}",
         "refusing 12 million pairs under a 1 GB cap": shown(command("analyse", large, status=2, cap=10**9)[0]),
     }
     return [{"what": name, "measured": value} for name, value in rows.items()]

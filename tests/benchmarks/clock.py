@@ -47,13 +47,21 @@ def command(*arguments, status=0, cap=0):
 
 
 def r_seconds(term, pairs, repeats):
-    """The median time of `coxph` with this term, without starting R or reading the data."""
+    """The median time of `coxph` with this term ("zph" is strata and then `cox.zph`), without starting R or reading the data."""
     path = Path(FOLDER.name, "long.csv")
     arm, pair = np.indices(pairs.outcomes.shape).reshape(2, -1)
-    np.savetxt(path, np.c_[arm, pair, pairs.outcomes.ravel()], "%.15g", ",", header="x,id,time", comments="")
+    np.savetxt(
+        path,
+        np.c_[arm, pair, pairs.outcomes.ravel(), pairs.events.ravel()],
+        "%.15g",
+        ",",
+        header="x,id,time,event",
+        comments="",
+    )
+    fit = f"coxph(Surv(time, event) ~ x + {term.replace('zph', 'strata')}(id), d)"
     script = (
         f"library(survival); d <- read.csv(commandArgs(TRUE)[1]); cat(median(replicate({repeats}, {{t <- Sys.time(); "
-        f"coxph(Surv(time) ~ x + {term}(id), d); as.numeric(Sys.time() - t, units = 'secs')}})))"
+        f"{'cox.zph' * (term == 'zph')}({fit}); as.numeric(Sys.time() - t, units = 'secs')}})))"
     )
     return float(subprocess.run(["Rscript", "-e", script, path], capture_output=True, check=True).stdout)
 
