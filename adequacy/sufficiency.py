@@ -117,9 +117,10 @@ class Assessor:
             return Evidence(statistics, covariates, 0.0, 0.0, n)
         uniform = _join(uniforms)
         del measured, uniforms
-        if not (math.isfinite(statistics.sum()) and uniform.min() >= 0 and uniform.max() <= 1 + 1e-9):
+        distances = kolmogorov.distances(uniform)
+        if not math.isfinite(statistics.sum() + sum(distances)):
             raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
-        return Evidence(statistics, covariates, *kolmogorov.distances(uniform), uniform.shape[1])
+        return Evidence(statistics, covariates, *distances, uniform.shape[1])
 
     def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array, Array]:
         found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
@@ -138,9 +139,10 @@ class Assessor:
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
         parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
         if self.ks_share:
-            critical = kolmogorov.critical_distance(alpha * self.ks_share, evidence.n)
             at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
-            parts.append(kolmogorov.rough_log_pvalue(critical, evidence.n) - at - math.log(alpha))
+            parts.append(
+                kolmogorov.rough_log_pvalue_at_critical(alpha * self.ks_share, evidence.n) - at - math.log(alpha)
+            )
         if len(self.columns):
             parts += self.covariates.neg_log_p(evidence.covariates)
         if self.battery:

@@ -1,4 +1,4 @@
-# Prints the values that test_likelihoods.py and test_outcomes.py compare with. Run from the project's root.
+# Prints the values that the tests compare with. Run from the project's root.
 library(survival)
 options(digits = 10)
 read <- function(name) read.csv(file.path("adequacy/datasets", name))

@@ -147,9 +147,12 @@ class Model:
 
     def typical_level(self, level: Array) -> Array:
         """The geometric mean."""
-        if level.size >= SINGLE_FROM and 1e-30 < level.min() <= level.max() < 1e30:
-            level = level.astype(np.float32)
-        return np.exp(np.log(level).sum(axis=-1, keepdims=True, dtype=float) / level.shape[-1])
+        if level.size >= SINGLE_FROM:
+            with np.errstate(all="ignore"):
+                mean = np.log(level.astype(np.float32)).sum(axis=-1, keepdims=True) / level.shape[-1]
+            if np.abs(mean).max() < 60:  # no level was beyond single precision
+                return np.exp(mean, dtype=float)
+        return np.exp(np.log(level).sum(axis=-1, keepdims=True) / level.shape[-1])
 
     def logit_line(self, draws: Draws) -> tuple[Array, float] | None:
         """Offsets and a slope with logit U = offset + slope·log(effect), if U has that form.

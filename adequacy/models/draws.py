@@ -16,8 +16,8 @@ Seed = int | np.random.Generator | None
 
 # Rows, and the multiplier of a good Korobov lattice with that many points.
 _MANY, _FEW, _MANY_UP_TO = (32, 7), (8, 3), 25_000
-# Where every pair has its own exposure, no tail probability is shared, and each row costs far more.
-_EXPOSED_UP_TO = 2000
+# Beyond these, one row and its opposite. With exposures no tail probability is shared, so a row costs far more.
+_FEW_UP_TO, _EXPOSED_UP_TO = 200_000, 2000
 # Rows are analysed in blocks of about this many values, which bounds memory and stays in cache.
 _BLOCK = 16_000
 MODEL_STREAMS = 4
@@ -39,7 +39,7 @@ class Noise:
     def __init__(self, pairs: Pairs, seed: int) -> None:
         self.pairs, self.seed = pairs, seed
         self.rows, self._multiplier = _MANY if len(pairs) <= _MANY_UP_TO else _FEW
-        if "exposure" in pairs.design and len(pairs) > _EXPOSED_UP_TO:
+        if len(pairs) > (_EXPOSED_UP_TO if "exposure" in pairs.design else _FEW_UP_TO):
             self.rows, self._multiplier = 2, 1
         self._shifts: dict[int, Array] = {}
 

@@ -109,10 +109,25 @@ class PValueSearch:
             if not flat and (
                 (here == floor and 0 < here < _UNDERFLOW) or self.bar < here < min(before, after, self.bar + 1)
             ):
-                # Far above the bar, only the size of a tiny p-value is at stake.
-                lowest(self.neg_log_p, nodes[i - 1 : i + 2], 2e-3 if here < self.bar + 4 else 5e-2)
+                if here < self.bar + 4:
+                    lowest(self.neg_log_p, nodes[i - 1 : i + 2], 5e-3)
+                else:  # only the size of a tiny p-value is at stake
+                    self._towards_lowest(nodes[i - 1 : i + 2])
             if min(before, here, after) < self.bar:
                 self._find_holes(nodes[i - 1 : i + 2])
+
+    def _towards_lowest(self, nodes: list[float]) -> None:
+        """Up to three steps to the foot of the parabola through the lowest node and its neighbours."""
+        for _ in range(3):
+            (a, b, c), (fa, fb, fc) = nodes, map(self.neg_log_p, nodes)
+            left, right = (b - a) * (fc - fb), (c - b) * (fa - fb)
+            foot = b + ((c - b) * right - (b - a) * left) / (2 * (left + right) + 1e-300)
+            gain = fb - self.neg_log_p(foot)
+            if abs(gain) < 0.01:
+                return
+            four = sorted([*nodes, foot])
+            middle = four.index(foot if gain > 0 else b)
+            nodes = four[middle - 1 : middle + 2]
 
     def _centre(self, nodes: list[float]) -> None:
         """On a plateau, the best effect is where the effect's z is zero."""

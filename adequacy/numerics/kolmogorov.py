@@ -12,10 +12,16 @@ _SORT_UP_TO = 10_000
 
 
 def distances(uniform: Array) -> tuple[float, float]:
-    """D⁺ and D⁻: how far the empirical distribution function rises above and falls below the diagonal."""
+    """D⁺ and D⁻: how far the empirical distribution function rises above and falls below the diagonal.
+
+    They are NaN if a value is outside [0, 1].
+    """
     values, total = uniform.ravel(), uniform.size
     if total <= _SORT_UP_TO:
-        return sorted_distances(np.sort(values))
+        ordered = np.sort(values)
+        return sorted_distances(ordered) if 0 <= ordered[0] <= ordered[-1] <= 1 + 1e-9 else (math.nan, math.nan)
+    if not 0 <= values.min() <= values.max() <= 1 + 1e-9:
+        return math.nan, math.nan
     # Counting into bins shows where the extremes can lie, and only those bins are sorted.
     bins = 1 << int(0.75 * math.log2(total))
     index = np.multiply(values, bins, out=np.empty(total, np.intp), casting="unsafe")
@@ -31,8 +37,13 @@ def distances(uniform: Array) -> tuple[float, float]:
 
 
 def sorted_distances(ordered: Array) -> tuple[float, float]:
-    gaps = np.arange(1, ordered.size + 1) / ordered.size - ordered
+    gaps = (_steps if ordered.size <= _SORT_UP_TO else _steps.__wrapped__)(ordered.size) - ordered
     return float(gaps.max()), float(1 / ordered.size - gaps.min())
+
+
+@lru_cache(maxsize=8)
+def _steps(size: int) -> Array:
+    return np.arange(1, size + 1) / size
 
 
 def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float]:
@@ -90,3 +101,8 @@ def critical_distance(alpha: float, n: int) -> float:
     above = min(math.sqrt(math.log(2 / alpha) / (2 * n)) * 1.001, 1.0)
     below = 0.9 * above if pvalue(0.9 * above, n) > alpha else 0.0
     return optimize.brentq(lambda distance: pvalue(distance, n) - alpha, below, above, xtol=1e-13)
+
+
+@lru_cache(maxsize=256)
+def rough_log_pvalue_at_critical(alpha: float, n: int) -> float:
+    return rough_log_pvalue(critical_distance(alpha, n), n)

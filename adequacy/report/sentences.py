@@ -214,7 +214,7 @@ _NOTES: dict[str, Callable[[Note, Sample], str]] = {
         f'The interval for {_for(note)} leaves out "no effect": it assumes that model, which the test does not.'
     ),
     "set includes no effect": lambda note, _: (
-        f'The compatible effects of {_for(note)} include "no effect": they come from a stricter test, which also checks the fit.'
+        f'The compatible effects of {_for(note)} include "no effect": that joint test needs stronger evidence.'
     ),
     "set excludes no effect": lambda note, _: (
         f'The compatible effects of {_for(note)} leave out "no effect": that joint test also counts poor fit.'

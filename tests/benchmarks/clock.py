@@ -47,7 +47,7 @@ def command(*arguments, status=0, cap=0):
 
 
 def r_seconds(term, pairs, repeats):
-    """The median time of `coxph` with this term ("zph" is strata and then `cox.zph`), without starting R or reading the data."""
+    """The median time of `coxph` with this term, without R's start-up or reading. "zph" is strata, then `cox.zph`."""
     path = Path(FOLDER.name, "long.csv")
     arm, pair = np.indices(pairs.outcomes.shape).reshape(2, -1)
     np.savetxt(
