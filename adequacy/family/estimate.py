@@ -72,11 +72,6 @@ class FamilyFit(Result):
     def converged(self) -> bool:
         return self.gap < 0.05
 
-    @cached_property
-    def pairs_alike(self) -> bool:
-        """Whether one pair of rates for all pairs fits about as well as the whole family."""
-        return isinstance(self.surface, Surface) and self.surface.heterogeneity < 4
-
     @property
     def cutoff(self) -> float:
         """The fall in log-likelihood at the ends of `lam_interval`."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import optimize
 
 from adequacy.family.cohort import Cohort, Design
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
@@ -191,17 +190,6 @@ class Surface:
         if rival.loglik < fit.loglik - 0.5:
             return fit
         return max(fit, self.maximise(rival, shape=self.free), key=lambda trial: trial.loglik)
-
-    @cached_property
-    def heterogeneity(self) -> float:
-        """The log-likelihood gained by letting pairs differ, over one rate for each arm."""
-        design, weight = self.design(self.overall.shape), self.cohort.weight
-        start = np.log(
-            (self.cohort.events @ weight + 1e-3) / (np.exp(design.shape * self.cohort.log_time) @ weight + 1e-9)
-        )
-        bounds = [(x - 3, x + 3) for x in start]
-        found = optimize.minimize(lambda x: -(design.log_kernel(x[:, None])[0] @ weight), start, bounds=bounds)
-        return float(self.overall.loglik + found.fun - design.constant @ weight)
 
     @cached_property
     def scan(self) -> list[Mixture]:
