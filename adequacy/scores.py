@@ -185,6 +185,6 @@ def _squared(sample: Sample, recipe: tuple[Any, ...], theta: float) -> float:
 
 def centred(columns: Array, weights: Array) -> Array:
     """Rows less their weighted means, which takes the effect's direction out of each."""
-    shifted = columns - (columns @ weights / (weights.sum() + 1e-300))[:, None]
+    shifted = columns - (columns @ weights / (float(weights.sum()) or 1.0))[:, None]
     # A row that is constant wherever there is weight would leave only float error to be standardised.
     return np.where(np.abs(shifted) > 1e-9 * np.abs(columns), shifted, 0)

@@ -87,16 +87,15 @@ def test_driving_and_back_pain():
         aq.analyse(result.pairs)
 
 
-@pytest.mark.filterwarnings("ignore:Dropped")
 def test_the_odds_ratio_in_sets_against_conditional_logit():
     from statsmodels.discrete.conditional_models import ConditionalLogit
 
     pairs = g.binary("odds-ratio", 60, np.random.default_rng(0), risk=0.3, sets="mixed")
     frame, fit = pairs.to_frame(), aq.fit(pairs, "odds-ratio")
     x = (frame[["arm"]] == "treated").to_numpy(float)
-    theirs = ConditionalLogit(frame["outcome"].to_numpy(), x, groups=frame["set"].to_numpy()).fit(
-        method="newton", disp=0
-    )
+    with pytest.warns(match="no within-group variance"):
+        model = ConditionalLogit(frame["outcome"].to_numpy(), x, groups=frame["set"].to_numpy())
+    theirs = model.fit(method="newton", disp=0)
     assert_allclose(
         [np.log(fit.effect), fit.se / fit.effect, fit.loglik], [*theirs.params, *theirs.bse, theirs.llf], rtol=1e-4
     )
@@ -146,9 +145,8 @@ def test_the_exact_checks_covariate_against_least_squares():
 def test_every_method_takes_a_covariate_even_one_named_as_a_component(method):
     pairs = aq.simulate("additive", effect=1, n=150, covariate=1, rng=0)
     named = aq.Pairs(*pairs.outcomes, covariates={"shape": pairs.covariates["x"].columns[0]})
-    options = {"method": method} | ({"n_resamples": 19} if method == "likelihood" else {})
-    # Nineteen resamples are too few for the likelihood ratio to bound the effect.
-    assert not aq.confidence_set(named, models="multiplicative", **options).models or method == "likelihood"
+    options = {"method": method} | ({"n_resamples": 49} if method == "likelihood" else {})
+    assert not aq.confidence_set(named, models="multiplicative", **options).models
     assert aq.check(named, "multiplicative", effect=1.7, **options).components["shape (covariate)"].pvalue < 0.025
 
 
@@ -168,3 +166,45 @@ def test_sets_of_two_are_pairs():
 def test_exposure_and_entry_are_never_ignored(options, message):
     with pytest.raises(aq.InputError, match=message or "Delayed entry applies to times"):
         aq.analyse(aq.Pairs([1, 2, 3], [4, 7, 5], **options), kind="measurements")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_with_a_covariate_the_set_still_ends_where_the_check_rejects(seed):
+    pairs = aq.simulate("multiplicative", effect=0.6, n=200, censoring=0.6, covariate=0.5, rng=seed)
+    for end in np.ravel(aq.confidence_set(pairs, models="multiplicative")["multiplicative"].intervals):
+        assert aq.check(pairs, "multiplicative", effect=end).pvalue == pytest.approx(0.05, rel=0.02)
+
+
+def test_a_time_ratio_with_age_as_the_time_scale():
+    rng, stretch = np.random.default_rng(0), np.array([[0.95], [1]])
+    entry = rng.uniform(60, 80, 500) * np.ones((2, 1))
+    ages = stretch * 10 * np.log(np.exp(entry / stretch / 10) + rng.exponential(5000, (2, 500)))
+    events = {"treated_event": ages[0] < entry[0] + 25, "control_event": ages[1] < entry[1] + 25}
+    pairs = aq.Pairs(*np.minimum(ages, entry + 25), treated_entry=entry[0], control_entry=entry[1], **events)
+    low, high = aq.fit(pairs, "time-ratio", confidence_level=0.99).interval
+    assert 0.88 < low < 0.95 < high < 1
+
+
+@pytest.mark.parametrize("visits", [[12], [6, 12]])
+def test_one_or_two_visits_show_a_large_effect(visits):
+    times = np.random.default_rng(0).exponential([[60], [15]], (2, 200))
+    found, events = g.at_visits(visits)(times, np.full(times.shape, 12), None)
+    result = aq.analyse(aq.Pairs(*found, treated_event=events[0], control_event=events[1]))
+    low, high = result.fits[result.findings.leading[0]].interval
+    assert low < 0.25 < high < 0.6
+    assert result.no_effect_pvalue < 1e-6
+    assert "too few values to show their law" in result.to_html()
+
+
+def test_an_arm_with_no_events_and_a_covariate():
+    rng = np.random.default_rng(0)
+    events = {"treated_event": np.zeros(30), "control_event": np.ones(30)}
+    result = aq.analyse(
+        aq.Pairs(np.full(30, 2.0), rng.uniform(0, 2, 30), covariates={"x": rng.normal(size=30)}, **events)
+    )
+    assert result.fits["hazard-ratio"].effect == result.fits["multiplicative"].effect == 0
+
+
+def test_an_unnamed_entry_column_is_pointed_out(tmp_path):
+    aq.simulate("multiplicative", effect=1.5, n=30, entry=1, rng=0).to_frame().to_csv(tmp_path / "s.csv", index=False)
+    assert "looks like an entry time" in text(aq.analyse(aq.read_pairs(tmp_path / "s.csv")))

@@ -87,7 +87,7 @@ def findings(
         *_on_models(sample, parts, leading, law_failed),
         *_on_covariates(sample, parts, alpha),
         *_on_differences(parts, fits or {}, no_effect, law_failed),
-        *_on_next_steps(sample, parts, leading, law_failed, no_effect, bool(fits)),
+        *_on_next_steps(sample, parts, leading, law_failed, no_effect, fits or {}),
     ]
     names = tuple(part.name for part in leading)
     return Findings(parts, names, FrozenDict(exclusions), law_failed, no_effect, tuple(notes))
@@ -123,6 +123,8 @@ def _on_data(sample: Sample) -> Iterator[Note]:
     pairs, kind, cells = sample.pairs, sample.kind, sample.cells
     if kind.timed and pairs.origin.unused_status:
         yield Note("unused status")
+    if kind.timed and pairs.origin.unused_entry:
+        yield Note("unused entry", values={"columns": pairs.origin.unused_entry})
     if kind.counted and "exposure" not in pairs.design:
         yield Note("equal exposure", values={"columns": pairs.origin.unused_exposure})
     if cells and cells.cause == "visits":
@@ -191,23 +193,28 @@ def _on_differences(
         yield Note("estimate outside set", outside)
 
 
+def _allows_none(part: ModelSet, fits: Mapping[str, Fit]) -> bool:
+    low, high = fits[part.name].interval if part.name in fits else (-np.inf, np.inf)
+    return part.model.no_effect in part and low <= part.model.no_effect <= high
+
+
 def _on_next_steps(
     sample: Sample,
     parts: Mapping[str, ModelSet],
     leading: Sequence[ModelSet],
     law_failed: bool,
     no_effect: str | None,
-    plannable: bool,
+    fits: Mapping[str, Fit],
 ) -> Iterator[Note]:
     pairs, kind = sample.pairs, sample.kind
     if len(leading) > 1:
         values = {
             "predictor": not pairs.covariates,
-            "plan": plannable and not (kind.timed and mixture_obstacle(sample)),
+            "plan": bool(fits) and not (kind.timed and mixture_obstacle(sample)),
         }
         if not kind.distribution_free and not pairs.covariates:
             yield Note("only covariates")
-        elif no_effect == "not excluded" or (not no_effect and all(p.model.no_effect in p for p in leading)):
+        elif no_effect in (None, "not excluded") and all(_allows_none(part, fits) for part in leading):
             yield Note("models coincide")
         else:
             weak = all(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from adequacy.analysis import effects
 from adequacy.analysis.findings import Findings, findings
-from adequacy.confidence_sets.methods import no_effect_pvalue
-from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, Plan, confidence_set
-from adequacy.errors import require_choice
+from adequacy.confidence_sets.methods import METHODS, no_effect_pvalue
+from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, Plan, require_some
+from adequacy.errors import require_choice, require_level
 from adequacy.family.estimate import FamilyFit, fit_surface
 from adequacy.family.surface import Surface, mixture_obstacle
 from adequacy.likelihoods import Fit
@@ -146,10 +146,12 @@ def analyse(
     pairs: Pairs, *, confidence_level: float = 0.95, models: Models = None, **options: Unpack[Options]
 ) -> Analysis:
     """Which models do these pairs support, and with what effects? Options are those of `confidence_set`."""
-    found = confidence_set(pairs, confidence_level=confidence_level, models=models, **options)
-    sample, confidence_level, free = found.sample, found.confidence_level, None
+    confidence_level, plan = require_level(confidence_level), Plan.of(pairs, models, options)
+    found, sample, free = plan.confidence_set(confidence_level), plan.sample, None
     if models is None and sample.kind.distribution_free:
         free = Plan(sample, tuple(sample.kind.distribution_free)).confidence_set(confidence_level)
+    # A method that was asked for by name must apply to something.
+    require_some([*found, *(free if free is not None and plan.method not in METHODS else ())])
     checked = [part.model for part in (*found, *(free or ())) if part.best and can_fit(sample, part.model)]
     fits = {model.name: fit_sample(sample, model, None, confidence_level) for model in checked}
     return Analysis(found, free, FrozenDict(fits), no_effect_pvalue(sample))

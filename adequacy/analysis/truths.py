@@ -1,4 +1,4 @@
-"""What a plan supposes to be true: a stated scenario, or the best-supported model of an analysis."""
+"""What a plan supposes to be true: a stated scenario, or a model that leads in an analysis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -62,7 +62,7 @@ def fitted(result: Analysis) -> Truth:
         effect = model.effect(fit.theta * surface.raw_factor(fit.lam, fit.shape))
         draw: Callable[..., Pairs] = Population.of(surface, fit).draw
     else:
-        model = max(models, key=lambda each: result[each.name].pvalue or 0)
+        model = models[0]
         effect = result.fits[model.name].effect
         effect = min(max(effect, 1e-6), 1e6) if model.is_ratio else effect
         if isinstance(model, AnyHazard):

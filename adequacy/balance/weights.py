@@ -73,8 +73,7 @@ def _follow_up(times: Array, events: Array, weights: Array) -> Array:
 
 
 def _log_rates(level: Array, lam: float, theta: float) -> Array:
-    """At λ = 0 the level is midway between the arms, so that a wrong effect moves both."""
-    return np.clip(boxcox.log_rates(level + (not lam) * abs(theta), lam, theta), -40, 40)
+    return np.clip(boxcox.log_rates(level, lam, theta), -40, 40)
 
 
 def working_model(sample: Sample, shape: float, lam: float) -> WorkingModel:

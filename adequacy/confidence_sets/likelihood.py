@@ -9,6 +9,7 @@ import numpy as np
 from adequacy.checks import Check, Component
 from adequacy.confidence_sets.inverting import Inversion, Test
 from adequacy.confidence_sets.score import BalanceTest
+from adequacy.errors import InputError
 from adequacy.family import resampling
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface
@@ -64,6 +65,11 @@ class LikelihoodTest(Test):
         return -math.log(min(part.pvalue / part.share for part in self._components(effect).values() if part.share))
 
     def invert(self, alpha: float) -> Inversion:
+        if alpha * self._share * (self.bootstrap.statistics.size + 1) < 1 - 1e-9:
+            needed = math.ceil(1 / (alpha * self._share) - 1 - 1e-9)
+            raise InputError(
+                f"So few resamples could never exclude a model at this level. Give n_resamples={needed} or more."
+            )
         ratios, effect, bar = self.ratios, self.model.effect, -math.log(alpha)
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
         best, shape = effect(ratios.estimate), ratios.best.shape

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from adequacy import signs
+from adequacy.balance.clocks import Clocks
 from adequacy.balance.estimate import first_shape
 from adequacy.confidence_sets.any_shape import AnyShape
 from adequacy.confidence_sets.conditional import ConditionalTest
@@ -87,6 +90,13 @@ class _Conditional(Method):
 
 
 class _Balance(Method):
+    def obstacle(self, sample: Sample, model: Model) -> str | None:
+        clocks = sample.once(Clocks.of)
+        # A window of Simpson's rule spans two cells, and a censored member may miss the last.
+        if sample.cells and np.max(clocks.stop - clocks.start) < 2:
+            return f"times recorded in steps of {sample.cells.step:.3g} take too few values to show their law"
+        return None
+
     def test(self, sample: Sample, model: Any, n_resamples: int, n_jobs: int | None) -> Test:
         at = partial(BalanceTest.of, sample, model, self.name)
         return AnyShape(sample, at, sample.once(first_shape)) if sample.shape == "free" else at(sample.shape)
@@ -156,10 +166,10 @@ def choose(sample: Sample, model: Model, name: str) -> Method | str:
         return f"the method {name!r} is not one of its own ({', '.join(model.methods)})"
     listed = [METHODS[require_choice(own, METHODS, "method")] for own in model.methods]
     usable = [method for method in listed if not method.obstacle(sample, model)]
-    if chosen := [method for method in usable if name in ("auto", method.name)]:
+    if chosen := [m for m in usable if name == m.name or (name == "auto" and not m.resamples)]:
         return max(chosen, key=lambda method: method.suits(sample))
-    refused = listed[0] if name == "auto" else METHODS[name]
-    advice = f"; use method={usable[0].name!r} or 'auto'" if usable else ""
+    refused = [m for m in listed if m.suits(sample) or m is listed[0]][-1] if name == "auto" else METHODS[name]
+    advice = f"; use method={usable[0].name!r} or 'auto'" if usable and not usable[0].resamples else ""
     return f"the method {refused.name!r} cannot be used, because {refused.obstacle(sample, model)}{advice}"
 
 

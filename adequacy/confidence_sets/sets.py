@@ -1,6 +1,6 @@
 """The confidence set: every (model, effect) that a check does not reject."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypedDict, Unpack
@@ -217,7 +217,11 @@ def confidence_set(
     """Every (model, effect) compatible with the pairs (Battey and Cox 2020). See `Options` for the rest."""
     confidence_level = require_level(confidence_level)
     found = Plan.of(pairs, models, options).confidence_set(confidence_level)
-    if all(part.obstacle for part in found):
-        reasons = {part.obstacle: part.name for part in reversed(list(found))}
-        raise InputError("No model can apply. " + " ".join(f"{name}: {reason}." for reason, name in reasons.items()))
+    require_some(list(found))
     return found
+
+
+def require_some(parts: Sequence[ModelSet]) -> None:
+    if all(part.obstacle for part in parts):
+        reasons = {part.obstacle: part.name for part in reversed(parts)}
+        raise InputError("No model can apply. " + " ".join(f"{name}: {reason}." for reason, name in reasons.items()))

@@ -88,7 +88,9 @@ class PValueSearch:
             for side, outer, inner in ((-1, nodes[0], nodes[1]), (1, nodes[-1], nodes[-2]))
             if side * outer < self.axis.limit
         ]
-        if not sides or min(sides)[0] > reach:
+        # With a small share of α, the effect's z can be out of reach and still pass.
+        sides = [each for each in sides if each[0] <= reach or self.neg_log_p(each[2]) < self.bar]
+        if not sides:
             return None
         outward, side, outer, inner = min(sides)
         gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner].effect_z

@@ -23,6 +23,7 @@ class Origin:
     unused_status: tuple[str, ...] = ()
     source: str | None = None
     unused_exposure: tuple[str, ...] = ()
+    unused_entry: tuple[str, ...] = ()
     dropped_for: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     dropped_members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     other_arms: Mapping[str, int] = field(default_factory=dict)

@@ -125,4 +125,5 @@ def record(pairs: Pairs) -> dict[str, Any]:
         "sheet": origin.sheet,
         "unused_status_columns": origin.unused_status,
         "unused_exposure_columns": origin.unused_exposure,
+        "unused_entry_columns": origin.unused_entry,
     }

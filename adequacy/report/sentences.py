@@ -123,7 +123,10 @@ def _with_law(found: Findings, sample: Sample) -> list[str]:
         form = "constant" if sample.shape == 1 else "Weibull" + ("" if sample.free else f" with shape {sample.shape:g}")
         cause = f"the baseline hazard is not {form}, or the effect varies between pairs"
     else:
-        cause = next((c.departure for c in causes if c.about == "law"), f"the outcomes are not {law(sample)}")
+        cause = next(
+            (c.departure for c in causes if c.about == "law"),
+            f"the outcomes are not {law(sample)}, or the effect varies between pairs",
+        )
     return [f"{subject} {cause}. That says nothing about the scale."]
 
 
@@ -172,6 +175,11 @@ def _for(note: Note) -> str:
 
 _NOTES: dict[str, Callable[[Note, Sample], str]] = {
     "unused status": lambda note, sample: reading.ignored_status(sample.pairs)[0],
+    "unused entry": lambda note, _: (
+        f"Column {listing(map(repr, note.values['columns']), 'or')} looks like an entry time. If members came under "
+        "observation only then, these results are wrong until it is named with --entry, or --treated-entry and "
+        "--control-entry."
+    ),
     "equal exposure": _equal_exposure,
     "visits": lambda note, _: (
         f"Times cluster at visits (near {', '.join(map(number, note.values['first']))}, ...), so each event is taken "

@@ -1,6 +1,7 @@
 """A constant hazard ratio or difference, when every set has a hazard curve of its own."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,13 +19,15 @@ def directions(model: Model) -> list[Direction]:
     return [
         Direction.effect(model, 0.2),
         Direction.trend("scale", "scale", 0.4, subject, "the underlying risk"),
-        Direction.trend("time", "scale", 0.4, subject, "time"),
+        Direction.trend("time", "scale", 0.4, subject, "time, among the pairs still at risk"),
     ]
 
 
 def patterns_of(sample: Sample) -> list[tuple[risk.Failures, Patterns]]:
     """Each reading of the censored times that changes who is at risk, with its patterns of events."""
     first, *others = sample.once(risk.readings)
+    # Where follow-up ends for everybody, nobody left before a partner's event.
+    others = [replace(other, exit=np.where(first.exit == first.exit.max(), first.exit, other.exit)) for other in others]
     found = []
     for failures in [first, *(other for other in others if not np.array_equal(other.at_risk, first.at_risk))]:
         together = failures.together()

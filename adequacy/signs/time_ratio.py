@@ -101,7 +101,10 @@ class TimeRatioScores(Scores):
 
     def guess(self) -> tuple[float, float]:
         failures = self.sample.once(risk.readings)[0]
-        return 1.0, 1 / math.sqrt(failures.variances.sum() + 1)
+        # Ages at death lie close together on a log scale, and a long step would part the arms' times at risk.
+        times = self.sample.pairs.members.values[self.sample.pairs.members.events]
+        spread = float(np.log(times[times > 0]).std()) if times.any() else 0.0
+        return 1.0, (min(spread, 1) or 1) / math.sqrt(failures.variances.sum() + 1)
 
     def effect_sums(self, effect: float) -> Sums:
         found = []

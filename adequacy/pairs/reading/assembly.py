@@ -35,6 +35,7 @@ def survey(table: Table, request: Request) -> Origin:
         ("treated", "control"),
         unused_status=() if {"event", "follow_up"} & set(request.roles) else hints.status_like(table),
         unused_exposure=() if "exposure" in request.roles else hints.exposure_like(table),
+        unused_entry=() if "entry" in request.roles else hints.entry_like(table),
         exposure=_described(table, request.roles.get("exposure", ())),
         entry=_described(table, request.roles.get("entry", ())),
         missing_codes=request.missing.labels,

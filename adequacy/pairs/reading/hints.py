@@ -19,6 +19,7 @@ _EXPOSURE = re.compile(
     r"exposure|offset|(person|patient|pt) ?(years?|yrs?|months?|days?|time)|at ?risk|live ?time|backscal|population"
     r"|\b(alpha|α|expos?|pys?|p ?y(ea)?rs?|pyar|ptime|pop|effort|denom(inator)?|follow ?up|t ?(on|off))\b"
 )
+_ENTRY = re.compile(r"\b(entry|enter|age ?in|t ?start|left ?trunc\w*)\b")
 
 
 def status_like(table: Table) -> tuple[str, ...]:
@@ -33,9 +34,17 @@ def status_like(table: Table) -> tuple[str, ...]:
 
 
 def exposure_like(table: Table) -> tuple[str, ...]:
+    return _numbers_named(table, _EXPOSURE)
+
+
+def entry_like(table: Table) -> tuple[str, ...]:
+    return _numbers_named(table, _ENTRY)
+
+
+def _numbers_named(table: Table, pattern: re.Pattern[str]) -> tuple[str, ...]:
     found = []
     for column in _unused(table):
-        if _EXPOSURE.search(re.sub(r"[\W\d_]+", " ", header_key(column.name))):
+        if pattern.search(re.sub(r"[\W\d_]+", " ", header_key(column.name))):
             labels = set(read_labels(column)[0]) - {""}
             if not labels <= {"0", "1"} and all(is_number(label) or is_duration(label) for label in labels):
                 found.append(column.name)
