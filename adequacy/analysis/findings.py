@@ -223,9 +223,7 @@ def _on_next_steps(
             yield Note("too few", values=values | {"weak": weak})
     if law_failed and kind.timed:
         free = (
-            sample.shape != "free"
-            and not free_shape_obstacle(pairs)
-            and not (sample.cells and sample.cells.cause == "visits")
+            not sample.free and not free_shape_obstacle(pairs) and not (sample.cells and sample.cells.cause == "visits")
         )
         others = [k.name for k in KINDS.values() if k is not kind and k.accepts(pairs)]
         if free or others:

@@ -20,8 +20,8 @@ _PILOT_SETS = 5000
 
 
 def profile(sample: Sample, model: FamilyModel) -> Profile:
-    if sample.shape != "free":
-        return replace(sample.once(BalanceScores, model, sample.shape).profile(_NOTE), shape=sample.shape)
+    if not sample.free:
+        return replace(sample.once(BalanceScores, model, sample.stated_shape).profile(_NOTE), shape=sample.stated_shape)
     joint = sample.once(_Joint.of, model)
     found = joint.at(joint.log_shape).profile(_NOTE)
     return replace(found, drop=joint.drop, tolerance=3e-3, shape=math.exp(joint.log_shape), shape_ends=joint.shape_ends)

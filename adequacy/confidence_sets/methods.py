@@ -84,9 +84,7 @@ class _Conditional(Method):
 
     def test(self, sample: Sample, model: Model, n_resamples: int, n_jobs: int | None) -> Test:
         at = partial(ConditionalTest, sample, model, self.name, self.ks_only, n_jobs)
-        return (
-            AnyShape(sample, at, math.log(starting_shape(sample.pairs))) if sample.shape == "free" else at(sample.shape)
-        )
+        return AnyShape(sample, at, math.log(starting_shape(sample.pairs))) if sample.free else at(sample.stated_shape)
 
 
 class _Balance(Method):
@@ -99,7 +97,7 @@ class _Balance(Method):
 
     def test(self, sample: Sample, model: Any, n_resamples: int, n_jobs: int | None) -> Test:
         at = partial(BalanceTest.of, sample, model, self.name)
-        return AnyShape(sample, at, sample.once(first_shape)) if sample.shape == "free" else at(sample.shape)
+        return AnyShape(sample, at, sample.once(first_shape)) if sample.free else at(sample.stated_shape)
 
 
 class _Likelihood(Method):

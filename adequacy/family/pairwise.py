@@ -71,12 +71,12 @@ class UncensoredTimes:
         return search.Axis(start, 0.1 + 1 / math.cosh(start), 1 / root / 30, abs(start) + 30)
 
 
-def require_complete(pairs: Pairs, shape: Shape, alternatives: str) -> float:
+def _require_uncensored(pairs: Pairs, shape: Shape) -> float:
     """The stated shape, provided that the profile likelihoods apply."""
     if pairs.censored or pairs.design or shape == "free" or len(pairs) > MOST_PAIRS:
         raise InputError(
             f"The profile likelihoods need uncensored 1:1 pairs, a stated shape and at most {MOST_PAIRS:,} pairs. "
-            f"Use {alternatives}."
+            "Use likelihood='mixture'."
         )
     return shape
 
@@ -85,7 +85,7 @@ class PairwiseSurface:
     """The profile likelihood over λ and θ."""
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
-        self.times = UncensoredTimes(pairs, require_complete(pairs, shape, "likelihood='mixture'"))
+        self.times = UncensoredTimes(pairs, _require_uncensored(pairs, shape))
         self._best: dict[float, tuple[float, float]] = {}
 
     def best(self, lam: float) -> tuple[float, float]:

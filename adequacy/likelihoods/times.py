@@ -9,7 +9,7 @@ import numpy as np
 from adequacy.balance import estimate as balance
 from adequacy.family import resampling
 from adequacy.family.calibration import THETA_WIDENING
-from adequacy.family.pairwise import MOST_PAIRS, UncensoredTimes, require_complete
+from adequacy.family.pairwise import MOST_PAIRS, UncensoredTimes
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface, mixture_obstacle
 from adequacy.likelihoods import smooth
@@ -56,14 +56,14 @@ def marginal(sample: Sample, model: FamilyModel) -> Profile:
         smooth.MarginalLikelihood(sample.pairs, sample.shape),
         "Uses the ratios T/C, which are free of the pair effects.",
     )
-    if sample.shape == "free":
+    if sample.free:
         return _mind_rounding(sample, replace(ratio.fit(note), sandwich_se=None))
     found = maximise(ratio.at_stated_shape, axis_at(ratio.start[0], len(sample.pairs) ** -0.5), note)
-    return _mind_rounding(sample, replace(found, shape=sample.shape))
+    return _mind_rounding(sample, replace(found, shape=sample.stated_shape))
 
 
 def integrated(sample: Sample, model: FamilyModel) -> Profile:
-    censored = sample.pairs.censored or sample.shape == "free"
+    censored = sample.pairs.censored or sample.free
     note = "Takes the pair effects as gamma. If they are not, " + (
         "it can be biased with censoring or a free shape." if censored else "it stays consistent; use the sandwich se."
     )
@@ -72,8 +72,7 @@ def integrated(sample: Sample, model: FamilyModel) -> Profile:
 
 
 def conditional(sample: Sample, model: FamilyModel) -> Profile:
-    assert sample.shape != "free"
-    complete = UncensoredTimes(sample.pairs, sample.shape)
+    complete = UncensoredTimes(sample.pairs, sample.stated_shape)
     times, totals = complete.times * complete.scale, complete.times.sum(axis=0) * complete.scale
     axis = Axis.around(*model.guess(*times), is_ratio=False)
     profile = maximise(
@@ -81,7 +80,7 @@ def conditional(sample: Sample, model: FamilyModel) -> Profile:
         axis,
         "Conditions on T + C, which removes the pair effects.",
     )
-    return _mind_rounding(sample, replace(profile, shape=sample.shape))
+    return _mind_rounding(sample, replace(profile, shape=sample.stated_shape))
 
 
 def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
@@ -92,7 +91,7 @@ def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
 
 
 def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Profile:
-    complete = UncensoredTimes(sample.pairs, require_complete(sample.pairs, sample.shape, "likelihood='mixture'"))
+    complete = UncensoredTimes(sample.pairs, sample.stated_shape)
     axis, factor = complete.axis(model.lam), complete.scale**model.lam
     assert axis.scale is not None
     if not model.lam:
@@ -122,7 +121,7 @@ def cox(sample: Sample, model: Model, *, wald: bool, power: int) -> Profile:
     biased = sample.ties != "range" and bool(bias > 0.5)
     note += f"; {TIES[sample.ties]}" * readings[0].patterns.tied + "." + " Biased here by the many ties." * biased
     found = spanning_profile(readings, note, wald=wald, power=power)
-    return replace(found, consistent=not biased, shape=1.0 if sample.shape == "free" or wald else sample.shape)
+    return replace(found, consistent=not biased, shape=1.0 if wald else sample.stated_shape)
 
 
 def _mind_rounding(sample: Sample, profile: Profile) -> Profile:

@@ -74,6 +74,11 @@ class Sample:
         return self.shape == "free"
 
     @property
+    def stated_shape(self) -> float:
+        """The shape, or 1 if it is free."""
+        return 1.0 if isinstance(self.shape, str) else self.shape
+
+    @property
     def rounded(self) -> bool:
         return bool(self.kind.resolution(self.pairs) or self.cells)
 
