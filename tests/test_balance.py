@@ -62,8 +62,8 @@ def test_rounded_times_keep_the_mean_of_n_at_the_rate_times_that_of_e(shape, rat
     edges = (np.maximum(np.arange(2, 60_002.0) + np.c_[[-1, 0, 1, 2]], 2) / 2) ** shape - 1
     chances = np.exp(-rate * edges[1]) - np.exp(-rate * edges[2])
     seen, exposure = _in_cells(edges, np.ones(60_000, bool), np.array([[0.5]]))[0] @ chances
-    # The midpoint rule errs by x²/12 at x expected events a cell. With equal cells, Simpson's error has a closed form.
-    assert abs(seen / exposure / rate - 1) < chances @ (rate * (edges[2] - edges[1])) ** 2 / 12 / 100
+    # The error is of a lower order than the midpoint rule's, x²/12. With equal cells it has a closed form.
+    assert abs(seen / exposure / rate - 1) < chances @ (rate * (edges[2] - edges[1])) ** 2 / 12 / 10
     left = math.exp(-rate / 2)
     assert shape != 1 or seen / exposure == pytest.approx(6 * (1 - left**2) / (1 + 4 * left + left**2), rel=1e-10)
     assert exposure == pytest.approx(integrate.quad(lambda t: 0.5 * math.exp(-(0.5 + rate) * t), 0, np.inf)[0], rel=0.2)

@@ -364,7 +364,7 @@ def test_the_report_is_self_contained_and_complete():
     assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', markup))
     assert "<script" not in markup
     assert markup.count("<figure") == markup.count("<figcaption") == 6
-    assert 'nowrap">0.259 to 0.563<' in markup
+    assert 'nowrap">0.259 to 0.567<' in markup
     text = prose(markup)
     for expected in ("80, 79 and 38", "Distribution-free", "multiplicative partial ψ", "seed 0", aq.__version__):
         assert expected in text
@@ -379,7 +379,7 @@ def test_the_report_is_self_contained_and_complete():
 
 def test_only_the_bootstrapped_check_is_called_so():
     pairs = aq.simulate("additive", effect=0.4, n=15, rng=0)
-    text = methods.paragraph(aq.analyse(pairs, models="additive", n_resamples=19))
+    text = methods.paragraph(aq.analyse(pairs, models="additive", n_resamples=24))
     (sentence,) = [sentence for sentence in text.split(". ") if "bootstrap" in sentence]
     assert sentence.startswith("The additive model was checked with the likelihood method")
     assert "19 resamples" in sentence

@@ -113,8 +113,8 @@ def peers():
 def library():
     """Through the library.
 
-    Medians over new data sets (one run where that takes over 1 s). A dash marks a size that is refused or that
-    makes no sense for the job.
+    Medians over new data sets (one run where that takes over 1 s). A dash marks a size that was not timed.
+    For a million pairs, see the command.
     """
 
     def fit(model, likelihood):
@@ -124,34 +124,34 @@ def library():
         return lambda n, seed: saved(n, extension)
 
     jobs = {
-        "read CSV": (aq.read_pairs, file("csv"), 4),
+        "read CSV": (aq.read_pairs, file("csv"), 3),
         "read xlsx": (aq.read_pairs, file("xlsx"), 3),
-        "check, mean-additive": (partial(aq.check, model="mean-additive", effect=1), times, 4),
-        "set, conditional": (aq.confidence_set, times, 4),
-        "set, ks": (partial(aq.confidence_set, method="ks"), times, 4),
-        "set, balance, censored": (aq.confidence_set, censored, 4),
-        "set, censored, a covariate": (aq.confidence_set, with_covariate, 4),
+        "check, mean-additive": (partial(aq.check, model="mean-additive", effect=1), times, 3),
+        "set, conditional": (aq.confidence_set, times, 3),
+        "set, ks": (partial(aq.confidence_set, method="ks"), times, 3),
+        "set, balance, censored": (aq.confidence_set, censored, 3),
+        "set, censored, a covariate": (aq.confidence_set, with_covariate, 3),
         "set, sets of five with entry": (aq.confidence_set, in_sets, 3),
-        "set, distribution-free": (partial(aq.confidence_set, models=HAZARDS), censored, 4),
+        "set, distribution-free": (partial(aq.confidence_set, models=HAZARDS), censored, 3),
         "set, likelihood, 39 resamples": (partial(aq.confidence_set, n_resamples=39), censored, 2),
         "set, counts with exposures": (partial(aq.confidence_set, kind="counts"), exposed, 3),
-        "set, binary, a covariate": (partial(aq.confidence_set, kind="binary"), binary, 4),
+        "set, binary, a covariate": (partial(aq.confidence_set, kind="binary"), binary, 3),
         "set, censored, free shape": (partial(aq.confidence_set, shape="free"), censored, 3),
-        "set, free shape": (partial(aq.confidence_set, shape="free"), times, 4),
-        "set, measurements": (partial(aq.confidence_set, kind="measurements"), measurements, 4),
-        "set, counts": (partial(aq.confidence_set, kind="counts"), counts, 4),
-        "fit_family": (aq.fit_family, times, 4),
-        **{f"fit, {name}": (fit("multiplicative", name), times, 4) for name in ("marginal", "integrated", "partial")},
-        **{f"fit, {name}": (fit("additive", name), times, 4) for name in ("conditional", "balance", "mixture")},
+        "set, free shape": (partial(aq.confidence_set, shape="free"), times, 3),
+        "set, measurements": (partial(aq.confidence_set, kind="measurements"), measurements, 3),
+        "set, counts": (partial(aq.confidence_set, kind="counts"), counts, 3),
+        "fit_family": (aq.fit_family, times, 3),
+        **{f"fit, {name}": (fit("multiplicative", name), times, 3) for name in ("marginal", "integrated", "partial")},
+        **{f"fit, {name}": (fit("additive", name), times, 3) for name in ("conditional", "balance", "mixture")},
         **{f"fit, {name}": (fit("additive", name), times, 3) for name in ("profile", "modified-profile")},
-        "precision": (aq.precision, measurements, 4),
+        "precision": (aq.precision, measurements, 3),
         "analyse and report": (lambda pairs: aq.analyse(pairs).to_html(), times, 3),
         "power, 100 samples": (lambda n: aq.power("additive", effect=1, n=n, n_simulations=100), lambda n, _: n, 2),
     }
     for name, (call, make, count) in jobs.items():
         call(make(20, 0))  # imports
-        cells = [shown(seconds(call, partial(make, n))) for n in SIZES[:count]] + ["–"] * (4 - count)
-        yield {"job": name} | {f"{n:,} pairs": cell for n, cell in zip(SIZES, cells, strict=True)}
+        cells = [shown(seconds(call, partial(make, n))) for n in SIZES[:count]] + ["–"] * (3 - count)
+        yield {"job": name} | {f"{n:,} pairs": cell for n, cell in zip(SIZES[:3], cells, strict=True)}
 
 
 def commands():
