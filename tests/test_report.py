@@ -382,7 +382,7 @@ def test_only_the_bootstrapped_check_is_called_so():
     text = methods.paragraph(aq.analyse(pairs, models="additive", n_resamples=24))
     (sentence,) = [sentence for sentence in text.split(". ") if "bootstrap" in sentence]
     assert sentence.startswith("The additive model was checked with the likelihood method")
-    assert "19 resamples" in sentence
+    assert "24 resamples" in sentence
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "balance", "shape": 1.2}, {"models": ["additive", "time-ratio"]}])
