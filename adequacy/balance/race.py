@@ -13,6 +13,9 @@ from adequacy.models.times import FamilyModel
 from adequacy.pairs import recording
 from adequacy.results import Array
 
+# A free shape takes a sort at every shape tried. With this many pairs the balances need no help.
+_FREE_SHAPE_UP_TO = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class Race:
@@ -78,6 +81,8 @@ class Race:
 
 
 def _sharp(sample: Sample) -> bool:
+    if sample.free and len(sample.pairs) > _FREE_SHAPE_UP_TO:
+        return False
     return (
         sample.pairs.members.paired and not sample.coarse and recording.follow_up_is_sharp(sample.pairs, sample.cells)
     )
