@@ -1,21 +1,34 @@
 from . import datasets as datasets
+from . import family as family
+from . import models as models
+from .analysis.estimators import fit as fit
+from .analysis.findings import Findings as Findings
+from .analysis.fits import Fit as Fit
+from .analysis.many import Analyses as Analyses
 from .analysis.many import analyse_many as analyse_many
+from .analysis.planning import Power as Power
 from .analysis.planning import power as power
+from .analysis.run import Analysis as Analysis
 from .analysis.run import analyse as analyse
+from .confidence_sets.sets import ConfidenceSet as ConfidenceSet
+from .confidence_sets.sets import ModelSet as ModelSet
 from .confidence_sets.sets import check as check
 from .confidence_sets.sets import confidence_set as confidence_set
 from .errors import InputError as InputError
+from .family.estimate import FamilyFit as FamilyFit
 from .family.estimate import fit_family as fit_family
+from .family.scale import Scale as Scale
+from .likelihoods.duplicates import Precision as Precision
 from .likelihoods.duplicates import precision as precision
-from .likelihoods.fitting import fit as fit
 from .models.base import Estimator as Estimator
 from .models.base import Model as Model
 from .models.base import Residuals as Residuals
+from .models.checks import Check as Check
 from .models.simulation import simulate as simulate
 from .numerics.profile import Profile as Profile
 from .pairs.data import Pairs as Pairs
-from .pairs.reading.files import read_many as read_many
-from .pairs.reading.files import read_pairs as read_pairs
+from .reading.files import read_many as read_many
+from .reading.files import read_pairs as read_pairs
 from .report import plots as plots
 
 __version__: str

@@ -59,7 +59,7 @@ class Result:
 
     def summary(self) -> str:
         """The result as plain text."""
-        return self._report.text.to_text(self)
+        return self._report.text.render(self._report.layout.blocks(self))
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values: an unbounded number is None."""

@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from scipy import special
 
-from adequacy.analysis import effects, levels
+from adequacy.analysis.agreement import Limits, limits_of_agreement
+from adequacy.analysis.changes import balances
+from adequacy.analysis.fits import Fit
 from adequacy.analysis.run import Analysis
-from adequacy.balance import Race
-from adequacy.checks import Check
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
+from adequacy.confidence_sets.root import race
 from adequacy.errors import InputError
-from adequacy.likelihoods import Fit
 from adequacy.models import Model
+from adequacy.models.checks import Check
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import kolmogorov
 from adequacy.results import Array, Curve
+from adequacy.sufficiency.race import Race
 
 MOST_POINTS = 1500
 
@@ -54,7 +55,7 @@ class Agreement:
 
     points: Curve
     mean: float
-    limits: effects.Limits
+    limits: Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def has_uniformity(part: ModelSet) -> bool:
 
 
 def has_trend(part: ModelSet) -> bool:
-    return bool(part.best) and (_is_conditional(part) or part.model.lam is not None)
+    return bool(part.best) and (_is_conditional(part) or isinstance(part.model, FamilyModel))
 
 
 def _pooled(check: Check) -> tuple[Array, Array]:
@@ -99,8 +100,8 @@ def uniformity(found: ConfidenceSet, part: ModelSet) -> Uniformity:
     if not (has_uniformity(part) and (check := part.best)):
         raise InputError(f"With these data {part.name!r} has no Kolmogorov-Smirnov test, and so no uniformity plot.")
     alpha = (1 - part.confidence_level) * (check.components["ks"].share or 1)
-    if not _is_conditional(part):
-        return _raced(Race.of(found.sample, cast(FamilyModel, part.model), check.effect, check.shape), alpha)
+    if not _is_conditional(part) and (raced := race(found.plan.problem, part.model, check.effect, check.shape)):
+        return _raced(raced, alpha)
     residuals = _pooled(check)[0]
     u = np.sort(residuals, axis=None)
     gaps = np.arange(1, u.size + 1) / u.size - u
@@ -126,10 +127,13 @@ def trend(found: ConfidenceSet, part: ModelSet) -> Trend:
         )
     if _is_conditional(part):
         return _smoothed(*_pooled(part.best), part.confidence_level)
-    # The most compatible effect can be one that inflates the variance, and would shift every point one way.
-    check = part.fitted
-    assert check
-    return _balances(found.sample.once(levels.diagonal, check.shape), part, check.effect)
+    # Each decay's z-score is positive where a higher contrast fits, and the band is Bonferroni's.
+    model = part.model
+    assert isinstance(model, FamilyModel)
+    solutions = balances(found.plan.problem, model, part.best.shape)
+    z = math.copysign(1, model.lam) * np.array([each.z(model.theta(part.best.effect)) for each in solutions.values()])
+    band = -special.ndtri((1 - part.confidence_level) / 2 / max(z.size, 1))
+    return Trend(None, Curve(np.array(list(solutions)), z), np.full(z.size, band))
 
 
 def _smoothed(uniform: Array, level: Array, confidence_level: float) -> Trend:
@@ -146,16 +150,6 @@ def _smoothed(uniform: Array, level: Array, confidence_level: float) -> Trend:
         points.append(Curve(values[order[shown]], scores[shown]))
     band = np.sqrt(special.chdtri(basis.shape[1], 1 - confidence_level) * (basis[grid] ** 2).sum(axis=1))
     return Trend(points[0], Curve(np.median(places, axis=0), basis[grid] @ (basis.T @ mean)), band)
-
-
-def _balances(diagonal: levels.Diagonal, part: ModelSet, effect: float) -> Trend:
-    """Each decay's balance over its sandwich error, positive where a higher contrast fits, with Bonferroni's band."""
-    model = cast(FamilyModel, part.model)
-    limit = 30 if model.is_ratio else 1e15
-    coefficients = model.relation(min(max(model.theta(effect) * diagonal.unit**model.lam, -limit), limit)).ravel()
-    z = math.copysign(1, model.lam) * diagonal.sums @ coefficients / np.sqrt(diagonal.variances(coefficients) + 1e-300)
-    band = -special.ndtri((1 - part.confidence_level) / 2 / max(z.size, 1))
-    return Trend(None, Curve(diagonal.levels, z), np.full(z.size, band))
 
 
 def in_contrasts(curve: Curve, model: Model) -> Curve:
@@ -175,9 +169,9 @@ def likelihood_curves(result: Analysis, model: str) -> dict[str, tuple[Curve, bo
 
 def scatter_obstacle(found: ConfidenceSet) -> str | None:
     kind = found.sample.kind
-    if not (kind.timed or kind.measured or kind.counted):
+    if "pairs" not in kind.plots:
         return f"{kind.outcomes.capitalize()} make no scatter plot. See plots.forest."
-    if kind.timed and not found.pairs.members.paired:
+    if "survival" in kind.plots and not found.pairs.members.paired:
         return "Times in matched sets make no scatter plot of pairs. See plots.survival."
     return None
 
@@ -207,7 +201,7 @@ def model_curve(shown: Scatter, fit: Fit) -> Curve | None:
 
 
 def agreement_obstacle(found: ConfidenceSet) -> str | None:
-    if not found.sample.kind.measured:
+    if "bland_altman" not in found.sample.kind.plots:
         return "A Bland-Altman plot is for kind='measurements'."
     return None if found.pairs.members.paired else "A Bland-Altman plot is for 1:1 pairs, not larger sets."
 
@@ -225,5 +219,5 @@ def agreement(found: ConfidenceSet, part: ModelSet) -> Agreement:
     return Agreement(
         Curve(back(values.mean(axis=0)[shown]), back(differences[shown])),
         float(back(differences.mean())),
-        effects.limits_of_agreement(pairs, part.model, part.confidence_level),
+        limits_of_agreement(pairs, part.model, part.confidence_level),
     )

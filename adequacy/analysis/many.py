@@ -1,20 +1,26 @@
 """`analyse_many`: several endpoints, subgroups or assays, each with an analysis of its own."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Unpack
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Unpack
 
+import numpy as np
 from scipy import special
 
 from adequacy.analysis.run import Analysis, analyse
-from adequacy.confidence_sets.sets import Options, Plan
+from adequacy.confidence_sets.sets import ModelSet, Options, require_options
 from adequacy.errors import InputError, require_choice, require_level
 from adequacy.models import Models
 from adequacy.models.draws import as_seed
 from adequacy.numerics.parallel import spread
 from adequacy.pairs import Pairs
 from adequacy.results import FrozenDict, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,27 @@ class Tally:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analyses(Result):
-    """`results` has an `Analysis` for each label, and `errors` the message for each that could not be analysed."""
+    """What `analyse_many` found. Index it by a label for that outcome's `Analysis`.
+
+    Attributes
+    ----------
+    results : mapping of Analysis
+    errors : mapping of str
+        The message for each outcome that could not be analysed.
+    fdr : mapping of float
+        Each p-value for no effect, adjusted for their number by Benjamini and Hochberg's rule.
+    discoveries : tuple of str
+        The outcomes whose adjusted p-value is at most α.
+    tallies, most_often : tuple
+        How often each model is `excluded`, beside what chance would do; and the models that fit most often.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> assays = {effect: aq.simulate("ratio", effect=effect, n=40, rng=1) for effect in (1.0, 1.3)}
+    >>> aq.analyse_many(assays, kind="measurements").discoveries
+    ('1.3',)
+    """
 
     labels: tuple[str, ...]
     results: Mapping[str, Analysis]
@@ -58,18 +84,31 @@ class Analyses(Result):
     def __len__(self) -> int:
         return len(self.results)
 
+    @cached_property
+    def fdr(self) -> Mapping[str, float]:
+        from scipy.stats import false_discovery_control
+
+        pvalues = [result.no_effect_pvalue for result in self.results.values()]
+        return FrozenDict(dict(zip(self.results, np.ravel(false_discovery_control(pvalues)).tolist(), strict=True)))
+
     @property
+    def discoveries(self) -> tuple[str, ...]:
+        return tuple(label for label, adjusted in self.fdr.items() if adjusted <= 1 - self.confidence_level)
+
+    @cached_property
     def tallies(self) -> tuple[Tally, ...]:
-        parts: dict[str, list[Any]] = {}
+        parts: dict[str, list[ModelSet]] = {}
         for result in self.results.values():
             for part in (part for found in result.sets for part in found if part.best):
                 parts.setdefault(part.name, []).append(part)
-        alpha, tallies = 1 - self.confidence_level, []
+        alpha = 1 - self.confidence_level
+        tallies = []
         for name, listed in parts.items():
-            model, n = listed[0].model, len(listed)
-            limit = next(k for k in range(n + 1) if special.bdtr(k, n, alpha) >= 1 - alpha - 1e-12)
+            model = listed[0].model
+            n = len(listed)
+            limit = int(np.argmax(special.bdtr(np.arange(n + 1), n, alpha) >= 1 - alpha - 1e-12))
             excluded = sum(not part.compatible for part in listed)
-            tallies.append(Tally(name, model.contrast_name, model.distribution_free, n, excluded, alpha * n, limit))
+            tallies.append(Tally(name, model.contrast_name, not model.has_law, n, excluded, alpha * n, limit))
         return tuple(tallies)
 
     @property
@@ -79,7 +118,7 @@ class Analyses(Result):
         tallies = tuple(tally for tally in tallies if tally.distribution_free) or tallies
         return tuple(tally for tally in tallies if tally.compatible == max(other.compatible for other in tallies))
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "DataFrame":
         """A pandas data frame with one row for each outcome and model, and one for each outcome that failed."""
         return self._report.records.to_frame(self)
 
@@ -87,29 +126,53 @@ class Analyses(Result):
         """The same rows as CSV. A label that a spreadsheet would take for a formula starts with an apostrophe."""
         return self._report.records.to_csv(self)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """How often each model is excluded, beside what chance alone would do."""
         return self._report.plots.many(self, ax=ax)
 
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, command: str | None = None) -> str:
+        """The self-contained report, also written to `path` if given."""
+        return self._report.html.many_page(self, path, command)
+
 
 def analyse_many(
-    outcomes: Mapping[Any, Pairs | InputError],
+    outcomes: Mapping[Hashable, Pairs | InputError],
     *,
     confidence_level: float = 0.95,
     models: Models = None,
     **options: Unpack[Options],
 ) -> Analyses:
-    """`analyse` for each entry, on `n_jobs` workers. Every entry gets the same seed, and so its own usual result."""
+    """`analyse` for each of several outcomes. Every one gets the same seed, and so its own usual result.
+
+    Parameters
+    ----------
+    outcomes : mapping of Pairs
+        By label, as `read_many` gives them. One that cannot be analysed is listed in `errors`, and the rest go on.
+    confidence_level, models, **options
+        As for `analyse`. The outcomes are spread over `n_jobs` workers.
+
+    Returns
+    -------
+    Analyses
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> assays = {i: aq.simulate("lognormal", effect=1.3, n=40, rng=i) for i in range(10)}
+    >>> [tally.model for tally in aq.analyse_many(assays, kind="measurements").most_often]
+    ['ratio']
+    """
     if not isinstance(outcomes, Mapping) or not outcomes:
         raise InputError("Give a mapping with at least one entry, from each label to its Pairs.")
-    labels, confidence_level = tuple(map(str, outcomes)), require_level(confidence_level)
+    labels = tuple(map(str, outcomes))
+    confidence_level = require_level(confidence_level)
     if len(set(labels)) < len(labels):
         raise InputError("Two labels are the same as text. Give each outcome its own.")
     # A bad option is no outcome's fault, so it stops the run at once.
-    chosen = None if models is None else Plan.require(models, options)[1]
-    Plan.require(chosen, options)
-    n_jobs, options["rng"], options["n_jobs"] = options.get("n_jobs"), as_seed(options.get("rng")), 1
-    task = partial(_attempt, confidence_level, chosen, options)
+    chosen = require_options(models, options)[1]
+    n_jobs = options.get("n_jobs")
+    options |= {"rng": as_seed(options.get("rng")), "n_jobs": 1}
+    task = partial(_attempt, confidence_level, None if models is None else chosen, options)
     found = dict(zip(labels, spread(task, list(outcomes.values()), n_jobs, "outcomes"), strict=True))
     errors = {label: result for label, result in found.items() if isinstance(result, str)}
     results = {label: result for label, result in found.items() if not isinstance(result, str)}
@@ -121,7 +184,8 @@ def _attempt(confidence_level: float, models: Models, options: Options, pairs: P
         return str(pairs)
     try:
         result = analyse(pairs, confidence_level=confidence_level, models=models, **options)
+        _ = result.scale  # found here, by the worker
     except InputError as error:
         return str(error)
-    result.confidence_set.sample.forget()
+    result.plan.problem.forget()
     return result

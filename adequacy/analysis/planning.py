@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from scipy import special
@@ -12,14 +13,22 @@ from scipy import special
 from adequacy.analysis.run import Analysis
 from adequacy.analysis.truths import Truth, fitted, stated
 from adequacy.confidence_sets.methods import METHODS
-from adequacy.confidence_sets.sets import Plan
+from adequacy.confidence_sets.sets import model_test, plan_for
+from adequacy.equations.newton import UnsolvableError
 from adequacy.errors import InputError, require_choice, require_integer, require_level, require_number
+from adequacy.family.scale import fit_scale
 from adequacy.models import KINDS, Model, Models, choose_models, find_model
 from adequacy.models.draws import Seed, as_seed
+from adequacy.models.simulation import Scenario
 from adequacy.numerics.parallel import replicate
-from adequacy.pairs.data import MAX_PAIRS, MIN_PAIRS
+from adequacy.pairs.limits import MAX_PAIRS, MIN_PAIRS
 from adequacy.results import FrozenDict, Result
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The name under which the power for a narrow range of λ is listed among the rivals.
+WIDTH = "scale"
 _PILOT = 30
 # The probit of power is close to linear in √n, starting from about this value.
 _PROBIT_AT_ZERO = -2.2
@@ -64,13 +73,31 @@ class Rival:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Power(Result):
-    """The power to exclude each rival, at every effect, when `model` is true. Index it by a rival's name."""
+    """The power to exclude each rival, at every effect, when `model` is true.
+
+    Index it by a rival's name, or by "scale" if a `width` was given.
+
+    Attributes
+    ----------
+    rivals : mapping
+        Each has its `power` and `se` at the last stated n, and the `pairs_needed` for the target.
+    model, effect, scenario
+        What was supposed true.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> plan = aq.power("ratio", effect=1.5, n=100, n_simulations=20)
+    >>> list(plan.rivals), plan["difference"].power
+    (['difference'], 1.0)
+    """
 
     model: Model
     effect: float
     scenario: str
     rivals: Mapping[str, Rival]
     target: float | None
+    width: float | None
     max_pairs: int
     confidence_level: float
     seed: int
@@ -78,7 +105,7 @@ class Power(Result):
     def __getitem__(self, name: str) -> Rival:
         return self.rivals[require_choice(name, self.rivals, "rival")]
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The power curves."""
         return self._report.plots.power(self, ax=ax)
 
@@ -90,64 +117,100 @@ def power(
     n: int | Iterable[int] | None = None,
     target: float | None = None,
     rivals: Models = None,
+    width: float | None = None,
     method: str | None = None,
     confidence_level: float | None = None,
     n_simulations: int = 500,
     max_pairs: int = 20_000,
     rng: Seed = None,
     n_jobs: int | None = None,
-    **scenario: Any,
+    **scenario: Unpack[Scenario],
 ) -> Power:
     """Simulate studies under a true model, and count how often each rival is excluded.
 
-    Give `n` (one number or several) for the power there, `target` for the pairs that reach that power, or
-    both; with neither, the target is 0.8. `scenario` takes the options of `simulate`, such as `spread` and
-    `censoring`. Given an `Analysis` instead of a model, the truth is its best-supported model with the
-    fitted effect, pair effects and follow-up, and the rivals are the other compatible models.
+    Parameters
+    ----------
+    model : str, Model or Analysis
+        The truth. An analysis brings its best-supported model, with its effect, sets, adjusters and follow-up.
+    effect : float
+        As for `simulate`.
+    n : int or sequence of int, optional
+        The numbers of sets at which to give the power.
+    target : float, optional
+        The power for which to find the sets needed, up to `max_pairs`. Without `n` it is 0.8.
+    rivals : str, Model or a list of them, optional
+        By default the other models of its sort; with `lam`, all of them; with `width`, none.
+    width : float, optional
+        Also gives the chance that the range of compatible λ is at most this wide, as the rival "scale".
+    method, confidence_level : optional
+        As for `confidence_set`.
+    n_simulations : int, default 500
+    rng : int or Generator, default 0
+    n_jobs : int, optional
+    **scenario
+        The options of `simulate`, such as `lam`, `censoring`, `covariate` or `clusters`.
+
+    Returns
+    -------
+    Power
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> plan = aq.power("hazard-ratio", effect=2, lam=0.5, covariate=0.9, n=3000, width=1, n_simulations=10)
+    >>> plan["scale"].power
+    1.0
     """
     if isinstance(model, Analysis) and (effect is not None or scenario):
         raise InputError("An analysis brings its own effect and scenario. To set them, name a model instead.")
     truth = fitted(model) if isinstance(model, Analysis) else stated(find_model(model), effect, scenario)
-    sizes = [
-        require_integer(size, "n", MIN_PAIRS, MAX_PAIRS)
-        for size in (n if isinstance(n, Iterable) else [n])
-        if size is not None
-    ]
+    listed = n if isinstance(n, Iterable) else [] if n is None else [n]
+    sizes = [require_integer(size, "n", MIN_PAIRS, MAX_PAIRS) for size in listed]
     if target is not None or not sizes:
         target = require_number(0.8 if target is None else target, "target", 0.1, 0.995, closed=True)
-    level, seed = (
-        require_level(truth.confidence_level if confidence_level is None else confidence_level),
-        as_seed(rng),
-    )
+    level = require_level(truth.confidence_level if confidence_level is None else confidence_level)
+    seed = as_seed(rng)
     method = require_choice(method or "auto", ("auto", *METHODS), "method")
     n_simulations = require_integer(n_simulations, "n_simulations", 10, 10**6)
     max_pairs = require_integer(max_pairs, "max_pairs", 10, MAX_PAIRS)
+    usual = truth.rivals if width is None else ()
+    goals: dict[str, Model | float] = {
+        m.name: m for m in (usual if rivals is None else choose_models(rivals, truth.model.kind)[1])
+    }
+    if width is not None:
+        goals[WIDTH] = require_number(width, "width", 0, 4)
 
-    def run(rival: Model, size: int, count: int) -> Point:
-        task = partial(_excludes, truth, rival, size, method, 1 - level)
-        return Point(
-            size,
-            sum(replicate(task, count, [seed, size, count], n_jobs, f"{rival.name}, {size:,} pairs")),
-            count,
-        )
+    def run(name: str, size: int, count: int) -> Point:
+        task = partial(_succeeds, truth, goals[name], size, method, level)
+        return Point(size, sum(replicate(task, count, [seed, size, count], n_jobs, f"{name}, {size:,} pairs")), count)
 
     found = {}
-    for rival in truth.rivals if rivals is None else choose_models(rivals, truth.model.kind)[1]:
-        searched, needed = _search(partial(run, rival), target, n_simulations, max_pairs) if target else ((), None)
-        found[rival.name] = Rival(
-            rival.name, tuple(run(rival, size, n_simulations) for size in sizes), searched, needed
-        )
-    return Power(truth.model, truth.effect, truth.scenario, FrozenDict(found), target, max_pairs, level, seed)
+    for name in goals:
+        searched, needed = _search(partial(run, name), target, n_simulations, max_pairs) if target else ((), None)
+        found[name] = Rival(name, tuple(run(name, size, n_simulations) for size in sizes), searched, needed)
+    return Power(truth.model, truth.effect, truth.scenario, FrozenDict(found), target, width, max_pairs, level, seed)
 
 
-def _excludes(truth: Truth, rival: Model, n: int, method: str, alpha: float, rng: np.random.Generator) -> bool:
+def _succeeds(truth: Truth, goal: Model | float, n: int, method: str, level: float, rng: np.random.Generator) -> bool:
+    """Whether one study excludes this rival, or gives a range of λ no wider than this."""
     pairs = truth.draw(n=n, rng=rng)
+    kind = KINDS[truth.model.kind]
     try:
-        KINDS[rival.kind].validate(pairs, "free" if truth.shape == "free" else 1)
+        kind.validate(pairs, "free" if truth.shape == "free" else 1)
     except InputError:
-        return False  # a study too thin to analyse, such as one with no events, excludes nothing
-    plan = Plan.of(pairs, rival, {"method": method, "shape": truth.shape, "rng": rng, "n_jobs": 1})
-    return bool(rival.obstacle(pairs)) or not plan.test(rival).invert(alpha).intervals
+        return False  # a study too thin to analyse, such as one with no events, shows nothing
+    plan, _ = plan_for(
+        pairs, None, {"kind": kind.name, "method": method, "shape": truth.shape, "rng": rng, "n_jobs": 1}
+    )
+    with suppress(UnsolvableError):
+        if isinstance(goal, Model):
+            if not goal.has_law and plan.first_failure_obstacle:
+                return False
+            return bool(goal.obstacle(pairs)) or not model_test(plan, goal).invert(1 - level).intervals
+        if not (kind.scale_obstacle(pairs) or plan.first_failure_obstacle):
+            low, high = fit_scale(plan.problem, level).lam_interval
+            return high - low <= goal and max(-low, high) < 2
+    return False
 
 
 def _search(

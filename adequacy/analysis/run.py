@@ -1,54 +1,107 @@
-"""`analyse`: the confidence set, the distribution-free models and each one's estimate, in one call."""
+"""`analyse`: how large the effect is, on what scale it is constant, and the confidence set, in one call."""
 
+import math
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
-from adequacy.analysis import effects
+import numpy as np
+
+from adequacy.analysis import changes
+from adequacy.analysis.agreement import Limits, limits_of_agreement
+from adequacy.analysis.changes import Change, Group
+from adequacy.analysis.estimators import applicable, fit_model
 from adequacy.analysis.findings import Findings, findings
-from adequacy.confidence_sets.methods import METHODS, no_effect_pvalue
-from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, Plan, require_some
-from adequacy.errors import require_choice, require_level
+from adequacy.analysis.fits import Fit
+from adequacy.analysis.imbalance import Imbalance, balance_table
+from adequacy.analysis.meaning import Meaning, meaning
+from adequacy.confidence_sets.plan import Plan
+from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, invert, plan_for, require_some
+from adequacy.errors import InputError, require_choice, require_level, require_number
 from adequacy.family.estimate import FamilyFit, fit_surface
-from adequacy.family.surface import Surface, mixture_obstacle
-from adequacy.likelihoods import Fit
-from adequacy.likelihoods.fitting import applicable, can_fit, fit_sample
-from adequacy.models import Models
+from adequacy.family.scale import Scale, fit_scale
+from adequacy.family.surface import mixture_obstacle
+from adequacy.models import BUILT_IN, Model, Models
+from adequacy.models.measurements import Normal
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import free_shape_obstacle
-from adequacy.models.times import Multiplicative
+from adequacy.models.times import MODELS, FamilyModel
 from adequacy.pairs import Pairs
-from adequacy.results import FrozenDict, Result
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
-    """Everything that `analyse` found. What no verdict rests on is computed on first use.
+    """Everything that `analyse` found. ``result[name]`` is a model's `ModelSet`.
 
-    `distribution_free` is None for binary outcomes, or if the models were named. `no_effect_pvalue` assumes no law.
+    What no verdict rests on is computed on first use.
+
+    Attributes
+    ----------
+    opening : tuple of Fit
+        The average effects that open the summary. They assume no law.
+    no_effect_pvalue : float
+        It is below α just when the first of those intervals leaves out "no effect".
+    fits : mapping of Fit
+        Each model's estimate. An excluded model's is an average.
+    scale : Scale or None
+        The Box-Cox family with no law, unless it cannot apply.
+    confidence_set, distribution_free : ConfidenceSet
+        The second is None for binary outcomes, or if the models were named.
+    findings : Findings
+    by_covariate : mapping
+        Each covariate's groups, with a `label`, `n` and `estimates` by model.
+    by_period : tuple
+        The same for stretches of time, each with its `span`.
+    balance : tuple
+        For each covariate and adjuster: the `treated` and `control` means, and their `standardised` difference.
+    agreement : mapping
+        Bland and Altman's limits, for paired measurements.
+    family : FamilyFit or None
+        The mixture fit, for exponential times whose law stands.
+    partial : Fit or None
+        The stratified Cox estimate of ψ, for times whose checks are not exact.
+    shape_failed : bool
+        Whether the times' Weibull shape, or the Weibull form itself, is what fails.
+    free_shape : Analysis or None
+        The same analysis with a free Weibull shape.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> result = aq.analyse(aq.datasets.load("flchain"))
+    >>> round(result.fits["hazard-ratio"].contrast, 2), result["hazard-difference"].compatible
+    (1.85, False)
     """
 
     confidence_set: ConfidenceSet
     distribution_free: ConfidenceSet | None
     fits: Mapping[str, Fit]
+    opening: tuple[Fit, ...]
     no_effect_pvalue: float
+    asked: bool
 
     @property
-    def _sample(self) -> Sample:
-        return self.confidence_set.sample
+    def plan(self) -> Plan:
+        return self.confidence_set.plan
+
+    @property
+    def sample(self) -> Sample:
+        return self.plan.sample
 
     @property
     def pairs(self) -> Pairs:
-        return self._sample.pairs
+        return self.sample.pairs
 
     @property
     def seed(self) -> int:
-        return self._sample.seed
+        return self.sample.seed
 
     @property
     def confidence_level(self) -> float:
@@ -59,77 +112,181 @@ class Analysis(Result):
         return tuple(found for found in (self.confidence_set, self.distribution_free) if found is not None)
 
     def __getitem__(self, model: str) -> ModelSet:
-        """A model's part of either set."""
         parts = {part.name: part for found in self.sets for part in found}
         return parts[require_choice(model, parts, "model")]
 
     @cached_property
     def findings(self) -> Findings:
-        return findings(self.sets, self.fits, self.no_effect_pvalue)
+        return findings(self.sets, self.no_effect_pvalue)
+
+    @property
+    def scale_obstacle(self) -> str | None:
+        return self.sample.kind.scale_obstacle(self.pairs) or self.plan.first_failure_obstacle
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        return None if self.scale_obstacle else fit_scale(self.plan.problem, self.confidence_level)
+
+    def predict(self, levels: float | Iterable[float] | None = None) -> "DataFrame":
+        """The treated level at each control level, with an interval that allows for not knowing the scale.
+
+        Parameters
+        ----------
+        levels : float or sequence, optional
+            Hazards per unit of the data's own time, rates per unit of exposure, risks, or measurements. By default
+            they are a low, a middling and a high level from the data.
+
+        Returns
+        -------
+        DataFrame
+            With `control`, `treated`, `low`, `high`, and `extrapolated` for a level outside those seen.
+
+        Examples
+        --------
+        >>> import adequacy as aq
+        >>> result = aq.analyse(aq.datasets.load("flchain"))
+        >>> (result.predict(20 / 365_250)["treated"] * 365_250).round().tolist()  # per 1,000 person-years
+        [39.0]
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.predictions(levels))
+
+    def predictions(self, levels: float | Iterable[float] | None = None) -> dict[str, Array]:
+        """The columns of `predict`, as arrays."""
+        if (scale := self.scale) is None:
+            raise InputError(f"There are no predictions, since the Box-Cox family cannot apply: {self.scale_obstacle}.")
+        ceiling = self.plan.problem.curves.ceiling
+        given = scale.seen[1:-1] if levels is None else levels
+        listed = given if isinstance(given, Iterable) else [given]
+        control = np.array([require_number(x, "A control level", 0, ceiling + 1e-12) for x in listed])
+        treated, low, high = scale.treated(control)
+        outside = (control < scale.seen[0]) | (control > scale.seen[-1])
+        return {"control": control, "treated": treated, "low": low, "high": high, "extrapolated": outside}
+
+    @cached_property
+    def has_meaning(self) -> bool:
+        """Whether the data's own levels differ, and predictions there say anything."""
+        scale = self.scale
+        if not (scale and scale.compatible and scale.witness and 0 < scale.seen[1] < scale.seen[3]):
+            return False
+        return scale.identified or bool(np.isfinite(scale.treated(scale.seen[1:4])).all())
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        if not (self.scale and self.has_meaning):
+            raise InputError("These data say too little about the scale to show what it means at other levels.")
+        return meaning(self.scale, self.changes)
+
+    @cached_property
+    def balance(self) -> tuple[Imbalance, ...]:
+        return balance_table(self.pairs)
+
+    @property
+    def unbalanced(self) -> tuple[Imbalance, ...]:
+        """The covariates that differ between the arms by more than chance, and are not adjusted for."""
+        return tuple(row for row in self.balance if not row.adjusted and row.pvalue <= 1 - self.confidence_level)
+
+    @property
+    def _without_law(self) -> list[Model]:
+        """The kind's models that assume no law and can apply, ratios before differences."""
+        kind = self.sample.kind
+        usable = [model for model in kind.distribution_free or kind.models if not self.plan.obstacle(model)]
+        return sorted(usable, key=lambda model: 2 if model.lam is None else model.lam)
+
+    @property
+    def _lines(self) -> list[Model]:
+        return [model for model in self._without_law if model.lam is not None]
+
+    @cached_property
+    def _covariate_changes(self) -> tuple[Change, ...]:
+        return tuple(changes.by_covariate(self.plan, self._without_law, self.confidence_level))
+
+    @cached_property
+    def _time_change(self) -> Change:
+        return changes.by_time(self.plan.problem, self._lines, self.confidence_level)
+
+    @property
+    def by_covariate(self) -> Mapping[str, tuple[Group, ...]]:
+        return FrozenDict({change.name: tuple(change.groups) for change in self._covariate_changes})
+
+    @property
+    def by_period(self) -> tuple[Group, ...]:
+        return tuple(self._time_change.groups)
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """Every way in which the effect can be compared between two groups or more."""
+        level = changes.by_level(self.plan.problem, self._lines, self.confidence_level)
+        shapes: dict[FamilyModel, float] = {m: self.fits[m.name].shape for m in MODELS[:2] if m.name in self.fits}
+        if shapes and not self.findings.law_failed and len(self.pairs) >= changes.LEAST_SETS:
+            level = changes.by_rate(self.plan.problem, shapes, self.confidence_level)
+        found = (self._time_change, level, *self._covariate_changes)
+        return tuple(change for change in found if any(len(change.of(model)) > 1 for model in change.models))
 
     @property
     def shape_failed(self) -> bool:
-        """Whether the times' Weibull shape, or the Weibull form itself, is what fails."""
-        return self._sample.kind.timed and self.findings.law_failed
+        return "shape" in self.sample.kind.takes and self.findings.law_failed
 
     @cached_property
     def family(self) -> FamilyFit | None:
-        """The Box-Cox family's fit, unless its law fails. λ's interval takes in every compatible model."""
-        lams = {part: part.model.lam for part in self.confidence_set if part.best and part.model.lam is not None}
-        if not lams or self.findings.law_failed or mixture_obstacle(self._sample):
+        checked = any(part.best and isinstance(part.model, FamilyModel) for part in self.confidence_set)
+        if not checked or self.findings.law_failed or mixture_obstacle(self.sample):
             return None
-        family = fit_surface(Surface.of(self._sample), self.confidence_level)
-        reached = [*family.lam_interval, *(lam for part, lam in lams.items() if part.compatible)]
-        interval = min(reached), max(reached)
-        return replace(family, lam_interval=interval, widened=interval != family.lam_interval)
+        return fit_surface(self.plan.surface, self.confidence_level)
 
     @property
-    def excluded_within_lam(self) -> tuple[str, ...]:
-        """The excluded models whose λ lies in the family's interval, if that says anything."""
-        if not (self.family and self.family.identified):
-            return ()
+    def family_agrees(self) -> bool:
+        """Whether the mixture's λ is identified, and says nothing that the checks or `scale` would contradict."""
+        if not (self.confidence_set.models and self.family and self.family.identified):
+            return False
         low, high = self.family.lam_interval
-        out = (part for part in self.confidence_set if part.best and not part.compatible)
-        return tuple(part.name for part in out if part.model.lam is not None and low <= part.model.lam <= high)
+        checked = (part for part in self.confidence_set if part.best and part.model.lam is not None)
+        if any(part.compatible != (low <= (part.model.lam or 0) <= high) for part in checked):
+            return False
+        return not self.scale or (
+            self.scale.fits and self.scale.lam_interval[0] < high and low < self.scale.lam_interval[1]
+        )
 
     @cached_property
     def partial(self) -> Fit | None:
-        """The stratified Cox estimate of ψ, for times whose checks are not conditional."""
-        sample, model = self._sample, Multiplicative()
         exact = all(part.method.exact for part in self.confidence_set if part.method)
-        if not sample.kind.timed or exact or "partial" not in applicable(sample, model):
+        if self.sample.kind.name != "times" or exact or "partial" not in applicable(self.plan, MODELS[0]):
             return None
-        return fit_sample(sample, model, "partial", self.confidence_level)
+        return fit_model(self.plan, MODELS[0], self.confidence_level, "partial")
 
     @cached_property
     def free_shape(self) -> "Analysis | None":
-        """The same analysis with a free Weibull shape, if these are times that allow one and it is not yet free."""
-        sample = self._sample
-        if not sample.kind.timed or sample.free or free_shape_obstacle(sample.pairs):
+        if "shape" not in self.sample.kind.takes or self.sample.free or free_shape_obstacle(self.pairs):
             return None
         models = None if self.distribution_free is not None else [part.model for part in self.confidence_set]
-        return analyse(sample.pairs, confidence_level=self.confidence_level, models=models, shape="free", rng=self.seed)
+        return analyse(self.pairs, confidence_level=self.confidence_level, models=models, shape="free", rng=self.seed)
 
     @cached_property
-    def by_covariate(self) -> Mapping[str, tuple[effects.Group, ...]]:
-        """The effect at each level, or in each third, of each covariate, by the models that assume least."""
-        models = [part.model for part in self.sets[-1] if part.name in self.fits]
-        return effects.by_covariate(self._sample, models, self.confidence_level)
-
-    @cached_property
-    def agreement(self) -> Mapping[str, effects.Limits]:
-        """For paired measurements, the limits of agreement on the scale of each model with normal errors."""
-        applies = self._sample.kind.measured and not self.pairs.design
-        models = [part.model for part in self.confidence_set if applies and part.best and part.model.without_law]
-        return FrozenDict({m.name: effects.limits_of_agreement(self.pairs, m, self.confidence_level) for m in models})
+    def agreement(self) -> Mapping[str, Limits]:
+        models = [part.model for part in self.confidence_set if part.best and isinstance(part.model, Normal)]
+        usable = () if self.pairs.design else models
+        return FrozenDict({m.name: limits_of_agreement(self.pairs, m, self.confidence_level) for m in usable})
 
     def likelihoods(self, model: str) -> dict[str, Fit]:
         """This model's fit by each estimator that applies and is quick, for comparison."""
-        chosen, sample = self[model].model, self._sample
-        names = [name for name, e in applicable(sample, chosen).items() if not (e.slow and e.slow(sample))]
-        return {name: fit_sample(sample, chosen, name, self.confidence_level) for name in names}
+        chosen = self[model].model
+        names = [name for name, e in applicable(self.plan, chosen).items() if not (e.slow and e.slow(self.sample))]
+        return {name: fit_model(self.plan, chosen, self.confidence_level, name) for name in names}
 
-    def to_frame(self) -> Any:
+    def summary(self, predict: Iterable[float] | None = None) -> str:
+        """The answer as plain text. `predict` has the control levels to show, in place of the data's own."""
+        return self._report.text.render(self._report.summary.summary(self, predict))
+
+    def to_dict(self, predict: Iterable[float] | None = None) -> dict[str, Any]:
+        """The result as strict JSON values, with `predictions` at the control levels in `predict`, if any."""
+        if predict is None:
+            return super().to_dict()
+        columns = self.predictions(predict)
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return super().to_dict() | {"predictions": self._report.records.to_dict(rows)}
+
+    def to_frame(self) -> "DataFrame":
         """A pandas data frame with one row per model."""
         return self._report.records.to_frame(self)
 
@@ -137,21 +294,68 @@ class Analysis(Result):
         """The overview figure."""
         return self._report.plots.overview(self, figure=figure)
 
-    def to_html(self, path: str | os.PathLike[str] | None = None, *, command: str | None = None) -> str:
-        """The self-contained report, also written to `path` if given. `command` is shown as the way to repeat it."""
-        return self._report.html.to_page(self, path, command)
+    def to_html(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        command: str | None = None,
+        predict: Iterable[float] | None = None,
+    ) -> str:
+        """The self-contained report, also written to `path` if given.
+
+        `command` is shown as the way to repeat it, and `predict` has the control levels to show.
+        """
+        return self._report.html.to_page(self, path, command, predict)
 
 
 def analyse(
     pairs: Pairs, *, confidence_level: float = 0.95, models: Models = None, **options: Unpack[Options]
 ) -> Analysis:
-    """Which models do these pairs support, and with what effects? Options are those of `confidence_set`."""
-    confidence_level, plan = require_level(confidence_level), Plan.of(pairs, models, options)
-    found, sample, free = plan.confidence_set(confidence_level), plan.sample, None
-    if models is None and sample.kind.distribution_free:
-        free = Plan(sample, tuple(sample.kind.distribution_free)).confidence_set(confidence_level)
+    """How large is the effect, on what scale is it constant, and which models do these pairs support?
+
+    Sets must be independent, unless the pairs name what links them. Nothing is assumed about the pair effects.
+
+    Parameters
+    ----------
+    pairs : Pairs
+        With any covariates, adjusters and links.
+    confidence_level : float, default 0.95
+    models : str, Model or a list of them, optional
+        The candidates, in place of the kind's own.
+    kind : {"times", "measurements", "counts", "binary"}, optional
+        By default "times", unless the models imply another.
+    **options
+        The others of `confidence_set`: `method`, `shape`, `reference_time`, `rng`, `n_resamples` and `n_jobs`.
+
+    Returns
+    -------
+    Analysis
+        It prints as a summary.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> result = aq.analyse(aq.datasets.load("backpain"), kind="binary")
+    >>> [round(end, 2) for end in result.fits["odds-ratio"].contrast_interval], round(result.no_effect_pvalue, 4)
+    ([1.22, 3.94], 0.0062)
+    """
+    confidence_level = require_level(confidence_level)
+    plan, chosen = plan_for(pairs, models, options)
+    kind = plan.sample.kind
+    found = invert(plan, chosen, plan.method, confidence_level)
+    free = None
+    if models is None and kind.distribution_free:
+        free = invert(plan, kind.distribution_free, "auto", confidence_level)
     # A method that was asked for by name must apply to something.
-    require_some([*found, *(free if free is not None and plan.method not in METHODS else ())])
-    checked = [part.model for part in (*found, *(free or ())) if part.best and can_fit(sample, part.model)]
-    fits = {model.name: fit_sample(sample, model, None, confidence_level) for model in checked}
-    return Analysis(found, free, FrozenDict(fits), no_effect_pvalue(sample))
+    require_some([*found, *(free if free is not None and plan.method == "auto" else ())])
+    checked = [part.model for part in (*found, *(free or ())) if part.best and applicable(plan, part.model)]
+    fits = {model.name: fit_model(plan, model, confidence_level) for model in checked}
+    first = [BUILT_IN[name] for name in kind.opening if not plan.obstacle(BUILT_IN[name])]
+    opening = [
+        fit_model(plan, model, confidence_level) if model not in checked else fits[model.name] for model in first
+    ]
+    z = plan.problem.solve(first[0]).z(0.0) if first else 0.0
+    pvalue = max(math.erfc(abs(z) / math.sqrt(2)), SMALLEST_PVALUE)
+    # Two averages can fall on either side of "no effect". The second then waits for the table.
+    opening = [fit for fit in opening if fit.excludes_no_effect == opening[0].excludes_no_effect]
+    return Analysis(found, free, FrozenDict(fits), tuple(opening), pvalue, models is not None or plan.method != "auto")

@@ -1,4 +1,4 @@
-"""Kaplan and Meier's curve for each arm. They describe the arms, and take no account of the matching."""
+"""Each arm's survival or, with competing events, cumulative incidence. They take no account of the matching."""
 
 from dataclasses import dataclass
 
@@ -28,33 +28,36 @@ def extent(pairs: Pairs) -> tuple[float, float]:
     return start, float(most if last - start > 2 * (most - start) > 0 else last)
 
 
-def kaplan_meier(pairs: Pairs, times: Array) -> tuple[Arm, ...]:
-    """The treated and the control arm, with the numbers at risk just before each of `times`."""
+def incidence(exit: Array, events: Array, competing: Array, entry: Array) -> Curve:
+    """Aalen and Johansen's estimate, which without competing events is one less Kaplan and Meier's."""
+    times, index = np.unique(exit[events | competing], return_inverse=True)
+    at_risk = np.searchsorted(np.sort(entry), times) - np.searchsorted(np.sort(exit), times)
+    still_free = np.cumprod(np.r_[1, 1 - np.bincount(index) / at_risk])[:-1]
+    own = np.bincount(index, events[events | competing]) / at_risk
+    return Curve(np.r_[max(entry.min(), 0), times], np.r_[0, np.cumsum(still_free * own)])
+
+
+def arms(pairs: Pairs, times: Array) -> list[Arm]:
+    """The treated and the control arm, with the numbers at risk just before each of `times`. A person counts once."""
     members = pairs.members
     # A member who enters at zero is at risk of an event recorded as zero.
-    entry = None if members.entry is None else np.where(members.entry > 0, members.entry, -1.0)
-    return tuple(
-        _arm(members.values[arm], members.events[arm], None if entry is None else entry[arm], times)
-        for arm in members.arms
+    entry = (
+        np.full(members.values.size, -1.0) if members.entry is None else np.where(members.entry > 0, members.entry, -1)
     )
-
-
-def _arm(exit: Array, events: Array, entry: Array | None, times: Array) -> Arm:
-    from statsmodels.duration.survfunc import SurvfuncRight  # takes a second to load
-
-    start, end = 0.0 if entry is None else max(entry.min(), 0), exit.max()
-    if entry is not None:
-        exit, events, entry = (values[entry < exit] for values in (exit, events, entry))
-    x, y = np.array([start]), np.ones(1)
-    if events.any():
-        with np.errstate(divide="ignore", invalid="ignore"):  # Greenwood's error, unused, where the curve ends
-            fitted = SurvfuncRight(exit, events, entry=entry)
-        x, y = np.r_[x, fitted.surv_times], np.r_[y, fitted.surv_prob]
-    shown, lost = thinned(x.size), exit[~events]
-    lost = lost if lost.size <= _MOST_MARKS else lost[:0]
-    at_risk = [np.count_nonzero((exit >= time) & (entry is None or entry < time)) for time in times]
-    return Arm(
-        Curve(np.r_[x[shown], end], np.r_[y[shown], y[-1]]),
-        Curve(lost, y[np.searchsorted(x, lost, "right") - 1]),
-        np.array(at_risk),
-    )
+    competing = np.zeros(entry.size, bool) if members.cause is None else members.cause > 0
+    found = []
+    for part in members.arms:
+        index = np.arange(entry.size)[part]
+        if members.person is not None:
+            index = index[np.unique(members.person[part], return_index=True)[1]]
+        index = index[entry[index] < members.values[index]]
+        exit = members.values[index]
+        curve = incidence(exit, members.events[index], competing[index], entry[index])
+        heights = 1 - curve.y if members.cause is None else curve.y
+        shown = thinned(heights.size)
+        lost = exit[~(members.events | competing)[index]]
+        lost = lost if lost.size <= _MOST_MARKS else lost[:0]
+        at_risk = [np.count_nonzero((exit >= time) & (entry[index] < time)) for time in times]
+        steps = Curve(np.r_[curve.x[shown], exit.max()], np.r_[heights[shown], heights[-1]])
+        found.append(Arm(steps, Curve(lost, heights[np.searchsorted(curve.x, lost, "right") - 1]), np.array(at_risk)))
+    return found

@@ -3,26 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from adequacy.analysis.fits import Fit
 from adequacy.analysis.run import Analysis
-from adequacy.errors import InputError, require_choice
-from adequacy.family.follow_up import FollowUp
-from adequacy.family.resampling import Population
-from adequacy.family.surface import Surface, mixture_obstacle
+from adequacy.equations.hazards import Hazards
+from adequacy.errors import InputError
+from adequacy.family.resampling import FittedMixture
+from adequacy.family.surface import mixture_obstacle
 from adequacy.models import KINDS, Model
-from adequacy.models.hazards import AnyHazard
+from adequacy.models.follow_up import FollowUp
+from adequacy.models.population import Baseline, Population
 from adequacy.models.shapes import Shape
-from adequacy.models.simulation import observe, simulate
+from adequacy.models.simulation import Scenario, observe, simulate
+from adequacy.models.times import FamilyModel
 from adequacy.pairs import Pairs
-from adequacy.pairs.members import Members
 from adequacy.results import Array
-from adequacy.scores import covariate_columns
-from adequacy.signs import risk
-
-SCENARIO = ("spread", "level", "shape", "censoring", "resolution", "rounding", "covariate", "sets", "exposure", "entry")
 
 
 @dataclass(frozen=True)
@@ -38,49 +35,55 @@ class Truth:
     confidence_level: float = 0.95
 
 
-def stated(model: Model, effect: float | None, scenario: dict[str, Any]) -> Truth:
-    for name in scenario:
-        require_choice(name, SCENARIO, "option")
-    effect, scenario, kind = model.require_effect(effect), {"spread": 1.0} | scenario, KINDS[model.kind]
-    peers = kind.distribution_free if model.distribution_free else kind.models
-    described = ", ".join(f"{name} {value}" for name, value in scenario.items())
-    draw = partial(simulate, model, effect=effect, **scenario)
+def stated(model: Model, effect: float | None, scenario: Scenario) -> Truth:
+    effect = model.require_effect(effect)
+    kind = KINDS[model.kind]
+    peers = kind.models if model.has_law else kind.distribution_free or kind.models
+    # At another λ, the model that was named is as wrong as the rest.
+    rivals = tuple(m for m in peers if m.name != model.name or scenario.get("lam") not in (None, model.lam))
+    described = ", ".join(f"{name} {value}" for name, value in ({"spread": 1.0} | scenario).items())
     return Truth(
-        model, effect, described, draw, scenario.get("shape", 1), tuple(m for m in peers if m.name != model.name)
+        model, effect, described, partial(simulate, model, effect=effect, **scenario), scenario.get("shape", 1), rivals
     )
 
 
 def fitted(result: Analysis) -> Truth:
-    sample, leading = result.confidence_set.sample, [result[name].model for name in result.findings.leading]
+    sample = result.sample
+    leading = [result[name].model for name in result.findings.leading]
     if not (models := [model for model in leading if model.name in result.fits]):
         lack = f"The model {leading[0].name!r} has no estimate" if leading else "No model is compatible"
         raise InputError(f"{lack}, so there is no truth to plan from. Give power a model and an effect instead.")
-    if (family := {m: m.lam for m in models if m.lam is not None}) and not mixture_obstacle(sample):
-        surface = Surface.of(sample)
-        model = max(family, key=lambda member: surface.best(family[member]).loglik)
-        fit = surface.best(family[model])
-        effect = model.effect(fit.theta * surface.raw_factor(fit.lam, fit.shape))
-        draw: Callable[..., Pairs] = Population.of(surface, fit).draw
+    if sample.pairs.links:
+        raise InputError("Linked sets cannot be resampled. Give power a model and an effect, with reuse= or clusters=.")
+    family = [model for model in models if isinstance(model, FamilyModel)]
+    if family and not mixture_obstacle(sample):
+        surface = result.plan.surface
+        model: Model = max(family, key=lambda member: surface.best(member.lam).loglik)
+        best = surface.best(model.lam or 0.0)
+        effect = model.effect(best.theta * surface.raw_factor(best.lam, best.shape))
+        draw: Callable[..., Pairs] = FittedMixture.of(surface, best).draw
     else:
+        if family:  # only the mixture gives exponential pair effects
+            leading = [part.model for part in result.findings.sorted(has_law=False) if part.compatible]
+            if not (models := leading):
+                raise InputError("No model without a law is compatible. Give power a model and an effect instead.")
         model = models[0]
-        effect = result.fits[model.name].effect
-        effect = min(max(effect, 1e-6), 1e6) if model.is_ratio else effect
-        if isinstance(model, AnyHazard):
-            hazard = sample.once(risk.hazard_of, covariate_columns)
-            edges = np.r_[0, hazard.clock(hazard.cuts), np.inf]
-            imitate: Callable[..., Members] = partial(_times, model, edges, hazard.base, hazard.relative)
-        else:
-            imitate = model.imitate
-        draw = partial(
-            _like, imitate, sample.pairs, effect, sample.kind.resolution(sample.pairs), FollowUp.of(sample.pairs)
-        )
+        fit = result.fits[model.name]
+        effect = min(max(fit.effect, 1e-6), 1e6) if model.is_ratio else fit.effect
+        curves = result.plan.problem.curves
+        levels = partial(_hazards, *curves.predicted()) if isinstance(curves, Hazards) else model.fitted_levels
+        draw = partial(_like, levels, fit, effect, sample.resolution, FollowUp.of(sample.pairs.members))
     rivals = tuple(other for other in leading if other is not model)
     return Truth(model, effect, "pairs like those analysed", draw, sample.shape, rivals, result.confidence_level)
 
 
+def _hazards(baseline: Baseline, relative: Array, pairs: Pairs, effect: float, sets: Array, rng: object) -> Population:
+    return Population(pairs.members.take(sets), relative[sets], baseline=baseline)
+
+
 def _like(
-    imitate: Callable[..., Members],
-    pairs: Pairs,
+    levels: Callable[..., Population],
+    fit: Fit,
     effect: float,
     resolution: float,
     follow_up: FollowUp,
@@ -88,30 +91,17 @@ def _like(
     n: int,
     rng: np.random.Generator,
 ) -> Pairs:
+    """Sets drawn from the study's, with new outcomes. A competing event is one more end of follow-up."""
+    pairs = fit.pairs
     sets = rng.integers(len(pairs), size=n)
-    members, covariates = imitate(pairs, effect, sets, rng), {k: c.take(sets) for k, c in pairs.covariates.items()}
-    return observe(members, follow_up.draw(members, rng), resolution, pairs.rounding, covariates)
-
-
-def _times(
-    model: AnyHazard,
-    edges: Array,
-    base: Array,
-    relative: Array,
-    pairs: Pairs,
-    effect: float,
-    sets: Array,
-    rng: np.random.Generator,
-) -> Members:
-    """Times from the fitted hazard of a first failure. Each piece offers an event, and the first that comes is it."""
-    members = pairs.members.take(sets)
-    stretch = members.each(model.stretch(effect))
-    entry, times = (
-        0 if members.entry is None else members.entry / stretch,
-        np.full(members.values.size, 1e3 * pairs.members.values.max()),
+    population = levels(pairs, effect, sets, rng)
+    if fit.adjusters:
+        slopes = np.array([each.slope for each in fit.adjusters.values()]) * pairs.adjusters.scales
+        population = replace(population, shift=slopes @ pairs.adjusters.columns[:, pairs.members.positions(sets)])
+    values = np.minimum(fit.model.draw(population, effect, rng), 1e3 * np.abs(pairs.members.values).max())
+    members = replace(
+        population.members, values=values, events=np.ones(values.size, bool), cause=None, person=None, cluster=None
     )
-    for start, end, mean in zip(edges[:-1], edges[1:], base, strict=True):
-        rates = members.each(model.hazards(mean * relative[sets % relative.size], effect))
-        offered = np.maximum(start, entry) + rng.standard_exponential(times.size) / (rates + 1e-200)
-        times = np.minimum(times, np.where(offered < end, offered, np.inf))
-    return replace(members, values=times * stretch, events=np.ones(times.size, bool))
+    return observe(
+        replace(pairs.parts.take(sets), members=members), follow_up.draw(members, rng), resolution, pairs.rounding
+    )

@@ -1,10 +1,21 @@
 """The command's arguments. Defaults and valid values are the library's, which refuses the rest."""
 
-from argparse import ArgumentParser
+from argparse import Action, ArgumentError, ArgumentParser, Namespace
 from typing import Any
 
 from adequacy import __version__
 from adequacy.cli.inputs import add_input
+
+
+class _Once(Action):
+    """Keeping only the last of two values would drop the other silently."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: object, option_string: str | None = None
+    ) -> None:
+        if getattr(namespace, self.dest) is not None:
+            raise ArgumentError(self, "can be given only once")
+        setattr(namespace, self.dest, values)
 
 
 def shape(text: str) -> float | str:
@@ -36,7 +47,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     },
     "--json": {"action": "store_true", "help": "print JSON instead of the summary"},
     "--plots": {"metavar": "DIR", "help": "write each figure to this folder"},
-    "--plot-format": {"choices": ["png", "svg", "pdf"], "default": "png", "help": "default: png"},
+    "--plot-format": {"choices": ["png", "svg", "pdf"], "help": "default: png"},
 }
 _OUTPUT = ("--confidence-level", "--json", "--plots", "--plot-format")
 
@@ -50,12 +61,18 @@ def parser() -> ArgumentParser:
 
     def command(name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()) -> ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, aliases=aliases, allow_abbrev=False)
+        sub.register("action", None, _Once)
         sub.set_defaults(command=name, refuse=sub.error)
         for flag in shared:
             sub.add_argument(flag, **_SHARED[flag])
         return sub
 
-    analyse = command("analyse", "find every (model, effect) compatible with the pairs", tuple(_SHARED), ("analyze",))
+    analyse = command(
+        "analyse",
+        "the size and scale of the effect, and every compatible (model, effect)",
+        tuple(_SHARED),
+        ("analyze",),
+    )
     add_input(analyse, many=True)
     analyse.add_argument("--kind", help="times (default), measurements, counts or binary")
     analyse.add_argument("--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)")
@@ -68,6 +85,13 @@ def parser() -> ArgumentParser:
     )
     analyse.add_argument(
         "--csv", action="store_true", help="with several outcomes, print a row for each outcome and model"
+    )
+    analyse.add_argument(
+        "--predict",
+        type=float,
+        action="append",
+        metavar="LEVEL",
+        help="give the treated level at this control level (a rate is per unit of the data's own time); can be repeated",
     )
     analyse.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
     analyse.add_argument(
@@ -83,6 +107,7 @@ def parser() -> ArgumentParser:
     power.add_argument("--n", type=int, nargs="+", help="give the power at these numbers of pairs")
     power.add_argument("--target", type=float, help="find the pairs that reach this power (default without --n: 0.8)")
     power.add_argument("--rivals", type=names, metavar="A,B", help="default: the other models of the kind")
+    power.add_argument("--width", type=float, help="plan for a range of compatible lambda that is at most this wide")
     power.add_argument("--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)")
 
     precision = command("precision", "the error variance from duplicate measurements", _OUTPUT)
@@ -109,6 +134,15 @@ def _add_scenario(sub: ArgumentParser) -> None:
     )
     sub.add_argument("--spread", type=float, help="the standard deviation of the log pair effects (default: 1)")
     sub.add_argument("--level", type=float, help="the median pair effect (default: 1)")
+    sub.add_argument("--lam", type=float, help="put the arms on the Box-Cox curve with this lambda")
+    sub.add_argument(
+        "--imbalance", type=float, metavar="SD", help="add an adjuster that is this much higher in the treated arm"
+    )
+    sub.add_argument("--reuse", type=int, metavar="N", help="use each control in this many sets")
+    sub.add_argument("--clusters", type=int, metavar="N", help="deal the sets into this many clusters")
+    sub.add_argument(
+        "--competing", type=float, metavar="RATE", help="add a competing cause, as a multiple of the pair effect"
+    )
     sub.add_argument("--shape", type=float, help="the Weibull shape of times (default: 1)")
     sub.add_argument("--censoring", type=float, help="the share of times censored (default: 0)")
     sub.add_argument(

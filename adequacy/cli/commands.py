@@ -4,11 +4,14 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import adequacy as aq
 from adequacy.cli import inputs
 from adequacy.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from adequacy.results import Result
 
 
 def run(args: Namespace) -> None:
@@ -27,20 +30,20 @@ def _given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
-def _show(args: Namespace, result: Any, **extras: Any) -> None:
-    if args.json:
-        record = result.to_dict() | {name: extra.to_dict() for name, extra in extras.items()}
-        print(json.dumps(record, indent=2, allow_nan=False))
-    else:
-        print("\n\n".join(part.summary() for part in (result, *extras.values())))
+def _show(args: Namespace, result: "Result") -> None:
+    print(_json(result.to_dict()) if args.json else result.summary())
+
+
+def _json(record: object) -> str:
+    return json.dumps(record, indent=2, allow_nan=False)
 
 
 def _save_plots(args: Namespace, result: Any, source: str | None) -> None:
     if args.plots is not None:
         from adequacy.report.figures import save
 
-        saved = save(result, args.plots, args.plot_format, source)
-        print(f"Wrote {len(saved)} figure{'s' * (len(saved) > 1)} to {args.plots}", file=sys.stderr)
+        saved = save(result, args.plots, args.plot_format or "png", source)
+        print(f"Wrote {len(saved)} figure{'s' if len(saved) > 1 else ''} to {args.plots}", file=sys.stderr)
 
 
 def _analyse(args: Namespace) -> None:
@@ -48,34 +51,38 @@ def _analyse(args: Namespace) -> None:
     options = _given(args, names)
     if args.example in aq.datasets.EXAMPLES and not args.models:
         options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
+    if args.report is not None:
+        from adequacy.report.output import require_target
+
+        if require_target(args.report, inputs.source(args)).suffix.lower() not in ("", ".html", ".htm"):
+            raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
     (_analyse_many if inputs.wants_many(args) else _analyse_one)(args, options)
+    if args.report is not None:
+        print(f"Wrote {args.report}", file=sys.stderr)
 
 
 def _analyse_one(args: Namespace, options: dict[str, Any]) -> None:
-    from adequacy.report.output import require_target
-
-    source = inputs.source(args)
     if args.csv:
         raise InputError("--csv is for several outcomes (--by, or --outcome repeated). For one, use --json.")
-    if args.report is not None and require_target(args.report, source).suffix.lower() not in ("", ".html", ".htm"):
-        raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
     result = aq.analyse(inputs.read_one(args), **options)
-    extras = {}
+    plans = []
     if args.plan and result.findings.leading:
-        extras["plan"] = aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"]))
+        plans.append(aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"])))
     elif args.plan:
         print("No model is compatible, so there is no truth to plan from.", file=sys.stderr)
-    _show(args, result, **extras)
+    if args.json:
+        print(_json(result.to_dict(args.predict) | ({"plan": plans[0].to_dict()} if plans else {})))
+    else:
+        print(result.summary(args.predict), *plans, sep="\n\n")
     if args.report is not None:
-        result.to_html(args.report, command=args.line)
-        print(f"Wrote {args.report}", file=sys.stderr)
-    for part in (result, *(plan for plan in extras.values() if plan.rivals)):
-        _save_plots(args, part, source)
+        result.to_html(args.report, command=args.line, predict=args.predict)
+    for part in (result, *(plan for plan in plans if plan.rivals)):
+        _save_plots(args, part, inputs.source(args))
 
 
 def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
-    if args.report is not None or args.plan:
-        raise InputError("--report and --plan take one outcome at a time. Give --outcome once, and leave out --by.")
+    if args.plan or args.predict:
+        raise InputError("--plan and --predict take one outcome at a time. Give --outcome once, and leave out --by.")
     if args.csv and args.json:
         raise InputError("Choose one of --csv and --json.")
     outcomes: Any = inputs.read(args)
@@ -87,13 +94,15 @@ def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
         print(many.to_csv(), end="")
     else:
         _show(args, many)
+    if args.report is not None:
+        many.to_html(args.report, command=args.line)
     _save_plots(args, many, inputs.source(args))
 
 
 # Starting workers takes about as long as this many small analyses.
 _WORTH_WORKERS = 200
 _SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution", "rounding", "rng"]
-_SCENARIO += ["covariate", "sets", "exposure", "entry"]
+_SCENARIO += ["covariate", "sets", "exposure", "entry", "lam", "imbalance", "reuse", "clusters", "competing"]
 
 
 def _simulate(args: Namespace) -> None:
@@ -102,7 +111,7 @@ def _simulate(args: Namespace) -> None:
 
 
 def _power(args: Namespace) -> None:
-    names = ["target", "rivals", "method", "confidence_level", "n_simulations", "max_pairs", "n_jobs"]
+    names = ["target", "width", "rivals", "method", "confidence_level", "n_simulations", "max_pairs", "n_jobs"]
     result = aq.power(args.model, **_given(args, _SCENARIO + names))
     _show(args, result)
     _save_plots(args, result, None)

@@ -1,6 +1,6 @@
 """The options that say what to read, and reading it. Nothing heavy is imported until then."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import adequacy as aq
@@ -11,7 +11,13 @@ _OPTIONS = {
         "treated": "the treated column (default: treated); with --arm, the treated arm's label",
         "control": "the control column (default: control); with --arm, the control arm's label, if there are several",
         "pair": "the column of pair or set ids",
-        "covariates": "a column fixed before the outcomes, such as age; can be repeated",
+        "covariates": "a column, such as age, across which to compare the effect; can be repeated",
+        "adjust": "a column that differs within sets, to adjust for (with one row per pair: NAME=TREATED,CONTROL); can be repeated",
+        "member": "the column of people's ids, where one is in several sets or has several rows; or none",
+        "cluster": "the column of clusters, such as centres, within which sets are dependent",
+        "frequency": "the column with the number of pairs that each row stands for",
+        "case_control": "the arms are cases and controls (default: if the treated arm is called case)",
+        "time_unit": "seconds, minutes, hours, days, weeks, months or years, for rates per person-time",
         "start": "the column of start dates, from which times are measured",
         "follow_up": "the column with the time of a censored member whose outcome is empty",
     },
@@ -22,6 +28,10 @@ _OPTIONS = {
         "control_exposure": "likewise for the control count",
         "treated_entry": "the time at which the treated member came under observation: a column or a constant",
         "control_entry": "likewise for the control",
+        "treated_lower": "--lower for the treated arm",
+        "control_lower": "likewise for the control",
+        "treated_member": "--member for the treated arm alone",
+        "control_member": "likewise for the control",
         "treated_start": "--start for the treated arm alone",
         "control_start": "likewise for the control",
         "treated_follow_up": "--follow-up for the treated arm alone",
@@ -33,10 +43,12 @@ _OPTIONS = {
         "event": "the column of event codes",
         "exposure": "the column of each count's exposure, such as person-years",
         "entry": "the column of times at which members came under observation",
+        "lower": "the column with the last time known to be before the event; the outcome is then an upper bound",
         "sets": "allow matched sets with several members in an arm",
     },
     "how cells are read": {
-        "event_value": "the code that marks an event, if the codes are not 0/1, true/false or yes/no",
+        "event_value": "the code that marks an event, or a binary outcome's yes, if not 1, true or yes",
+        "censored_value": "the code for a censored time, if not 0, where further codes are competing events",
         "missing": "a code for a missing value, such as 999; can be repeated; none: every other number is a true value",
         "decimal": "the decimal mark, . or , where a number could be read two ways",
         "date_format": "the form of dates, such as %%d/%%m/%%Y, where they could be read two ways",
@@ -50,8 +62,27 @@ _FORMS: dict[str, dict[str, Any]] = {
     "covariates": _REPEATED,
     "missing": _REPEATED,
     "outcome": _REPEATED,
+    "adjust": _REPEATED,
+    "treated": _REPEATED,
+    "control": _REPEATED,
+    "case_control": {"action": BooleanOptionalAction},
     "sets": {"action": "store_true", "default": None},
     "resolution": {"type": float, "metavar": "X"},
+}
+
+_SEVERAL = {
+    "outcome": "; repeat it to analyse each of several",
+    "treated": "; for a matrix with an outcome in each row, repeat it and --control, and give --by",
+}
+_OF_EXAMPLES = {
+    "covariates",
+    "adjust",
+    "cluster",
+    "event_value",
+    "censored_value",
+    "resolution",
+    "rounding",
+    "time_unit",
 }
 
 
@@ -67,7 +98,7 @@ def add_input(sub: ArgumentParser, *, many: bool) -> None:
     first.add_argument("--example", metavar="NAME", help="a bundled data set (see: adequacy examples)")
     for title, options in _OPTIONS.items():
         for name, text in options.items():
-            more = "; repeat it to analyse each of several" * (many and name == "outcome")
+            more = _SEVERAL.get(name, "") if many else ""
             groups[title].add_argument(_flag(name), dest=name, help=text + more, **_FORMS.get(name, {"metavar": "X"}))
     sub.set_defaults(by=None)
     if many:
@@ -82,11 +113,9 @@ def read(args: Namespace) -> "aq.Pairs | dict[str, aq.Pairs | InputError]":
     """The pairs or, with --by or several outcomes, the pairs or the error for each label."""
     if not wants_many(args):
         return read_one(args)
-    from adequacy.pairs.reading.files import read_many
-
     options = _options(args)
     outcomes = options.pop("outcome") if isinstance(options.get("outcome"), list) else None
-    return read_many(args.file, outcomes=outcomes, by=args.by, **options)
+    return aq.read_many(args.file, outcomes=outcomes, by=args.by, **options)
 
 
 def read_one(args: Namespace) -> "aq.Pairs":
@@ -107,10 +136,18 @@ def _options(args: Namespace) -> dict[str, Any]:
     options = {
         name: value for group in _OPTIONS.values() for name in group if (value := getattr(args, name)) is not None
     }
-    if len(options.get("outcome", ())) == 1:
-        options["outcome"] = options["outcome"][0]
+    for name in options.keys() & {"outcome", "treated", "control"}:
+        if len(options[name]) == 1:
+            options[name] = options[name][0]
+        elif name != "outcome" and args.by is None:
+            raise InputError(
+                f"--{name} is given twice. If each row of a matrix is an outcome, name its label with --by."
+            )
+    if "adjust" in options and args.arm is None and args.example is None:
+        named = (each.partition("=") for each in options["adjust"])
+        options["adjust"] = {name: columns.split(",") for name, _, columns in named}
     if args.example is not None:
-        if extra := sorted({*options, *["by"] * (args.by is not None)} - {"covariates", "resolution", "rounding"}):
+        if extra := sorted(options.keys() - _OF_EXAMPLES) or (args.by and ["by"]):
             raise InputError(f"An example knows its own columns; leave out {_flag(extra[0])}.")
         if options.get("covariates") == ["none"]:
             options["covariates"] = []

@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from adequacy.checks import Check
 from adequacy.confidence_sets.inverting import Inversion, Test
+from adequacy.models.checks import Check
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import log_shape_bounds
 from adequacy.numerics import search
@@ -60,9 +60,6 @@ class AnyShape(Test):
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
-
-    def fitted(self, best: Inversion) -> Check | None:
-        return self._test(best.shape).fitted(best)
 
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([self._best_shape(effect)[1] for effect in effects])

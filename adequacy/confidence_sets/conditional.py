@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from adequacy.checks import Check
 from adequacy.confidence_sets.inverting import Inversion, Test, search, union
 from adequacy.models import Draws, Model
+from adequacy.models.checks import Check
 from adequacy.models.sample import Sample
 from adequacy.numerics import kolmogorov
 from adequacy.numerics.search import Axis
 from adequacy.results import Array
-from adequacy.sufficiency import Assessor
+from adequacy.sufficiency.assessor import Assessor
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,14 @@ class ConditionalTest(Test):
         return Assessor(self.sample, self.model, partial(self._draws, rounding), self.ks_only, self.n_jobs)
 
     def invert(self, alpha: float) -> Inversion:
-        return _joined([replace(self._invert(self._assessor(r), alpha), rounding=r) for r in self.sample.roundings])
+        return _joined(
+            [replace(self._invert(self._assessor(r), alpha), rounding=r) for r in self.sample.recording.roundings]
+        )
 
     def invert_and_check(self, alpha: float) -> tuple[Inversion, Check]:
         """Each check is made while its draws are at hand."""
         parts, checks = [], {}
-        for rounding in self.sample.roundings:
+        for rounding in self.sample.recording.roundings:
             assessor = self._assessor(rounding)
             parts.append(replace(self._invert(assessor, alpha), rounding=rounding))
             checks[rounding] = assessor.check(parts[-1].effect, self.method, self.shape)
@@ -61,12 +63,12 @@ class ConditionalTest(Test):
         return search(partial(assessor.evaluate, alpha=alpha), axis, alpha, n, tolerance, self.shape)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
-        roundings = [best.rounding] if best else self.sample.roundings
+        roundings = [best.rounding] if best else self.sample.recording.roundings
         checks = (self._assessor(each).check(effect, self.method, self.shape) for each in roundings)
         return max(checks, key=lambda check: check.pvalue)
 
     def neg_log_p(self, effects: Array) -> Array:
-        assessors = map(self._assessor, self.sample.roundings)
+        assessors = map(self._assessor, self.sample.recording.roundings)
         return np.min([[max(assessor.evaluate(e, 0.05).parts) for e in effects] for assessor in assessors], axis=0)
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from adequacy.checks import Check
+from adequacy.models.checks import Check
 from adequacy.numerics.inversion import Evaluation, PValueSearch
 from adequacy.numerics.search import Axis
 from adequacy.results import Array, Interval
@@ -36,10 +36,6 @@ class Test(ABC):
         """The inversion, and the check at its most compatible effect."""
         found = self.invert(alpha)
         return found, self.check(found.effect, found)
-
-    def fitted(self, best: Inversion) -> Check | None:
-        """The check at which to look for the cause of a failure, if it is not that at the most compatible effect."""
-        return None
 
     @abstractmethod
     def neg_log_p(self, effects: Array) -> Array:

@@ -2,35 +2,46 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from adequacy.checks import Check, Component
 from adequacy.confidence_sets.inverting import Inversion, Test
-from adequacy.confidence_sets.score import BalanceTest
+from adequacy.confidence_sets.plan import Plan
+from adequacy.confidence_sets.root import race
 from adequacy.errors import InputError
 from adequacy.family import resampling
 from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import Surface
-from adequacy.models.sample import Sample
+from adequacy.models.checks import Check, Component
+from adequacy.models.questions import components
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import search
-from adequacy.results import Array, FrozenDict, Interval
-from adequacy.scores import own_share
+from adequacy.results import Array, FrozenDict
+from adequacy.sufficiency.assessor import own_share
 
 _SHAPE_SHARE = 0.2
 
 
 class LikelihoodTest(Test):
-    """A parametric bootstrap calibrates the ratios. The covariates' components, and KS, are the balance check's."""
+    """A parametric bootstrap calibrates the ratios. The covariates' components, and KS, are the balance's."""
 
-    def __init__(self, sample: Sample, model: FamilyModel, method: str, n_resamples: int, n_jobs: int | None) -> None:
-        self.sample, self.model, self.method = sample, model, method
-        self.ratios = LikelihoodRatios(Surface.of(sample), model.lam)
-        self.bootstrap = resampling.bootstrap(self.ratios, n_resamples, sample.seed, n_jobs)
-        self._balance = BalanceTest.of(sample, model, method, self.ratios.best.shape)
-        self._share = round(own_share(sample) * (1 - _SHAPE_SHARE * bool(self._shape)), 9)
+    def __init__(self, plan: Plan, model: FamilyModel, method: str) -> None:
+        self.plan = plan
+        self.sample = sample = plan.sample
+        self.model = model
+        self.method = method
+        self.ratios = LikelihoodRatios(plan.surface, model.lam)
+        self.bootstrap = resampling.bootstrap(self.ratios, plan.n_resamples or 0, sample.seed, plan.n_jobs)
+        self._share = round(own_share(sample) * (1 - _SHAPE_SHARE if self._shape else 1), 9)
+
+    @cached_property
+    def _covariates(self) -> dict[str, Component]:
+        if not (count := len(self.sample.pairs.covariates)):
+            return {}
+        solution = self.plan.problem.solve(self.model)
+        asked = components(solution.equations.questions, solution.scores(), f"the {self.model.contrast_name}")
+        share = (1 - own_share(self.sample)) / count
+        return {name: replace(part, share=share) for name, part in asked.items() if part.about == "covariate"}
 
     @cached_property
     def _shape(self) -> dict[str, Component]:
@@ -45,7 +56,7 @@ class LikelihoodTest(Test):
         share = round(_SHAPE_SHARE * own_share(self.sample), 9)
         return {"shape": Component(root, self.bootstrap.shape_pvalue(root), share, departure)}
 
-    def _components(self, effect: float, *, with_ks: bool = False) -> dict[str, Component]:
+    def _components(self, effect: float) -> dict[str, Component]:
         ratios, model = self.ratios, self.model
         lack, drop, lam = ratios.lack_of_fit, ratios.drop(model.theta(effect)), ratios.surface.overall.lam
         cause = (
@@ -57,9 +68,7 @@ class LikelihoodTest(Test):
         departure = f"{cause}, by {(lack + drop) / 2:.1f} in log-likelihood"
         pvalue = self.bootstrap.fit_pvalue(lack + drop)
         found = {"fit": Component(lack + drop, pvalue, self._share, departure, "scale" if lack > drop else "effect")}
-        others = self._balance.components(effect) if with_ks or self.sample.pairs.covariates else {}
-        found |= self._shape | {name: part for name, part in others.items() if part.about == "covariate"}
-        return found | ({"ks": replace(others["ks"], share=0.0)} if "ks" in others else {})
+        return found | self._shape | self._covariates
 
     def _neg_log_p(self, effect: float) -> float:
         return -math.log(min(part.pvalue / part.share for part in self._components(effect).values() if part.share))
@@ -72,36 +81,21 @@ class LikelihoodTest(Test):
             )
         ratios, effect, bar = self.ratios, self.model.effect, -math.log(alpha)
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
-        best, shape = effect(ratios.estimate), ratios.best.shape
-        room = self.bootstrap.fit_critical(alpha * self._share) - ratios.lack_of_fit
-        low, high = map(effect, ratios.thetas(max(room, 1e-9)))
-        intervals: tuple[Interval, ...] = ((low, high),)
-        if self.sample.pairs.covariates and room > 0:
-            best, intervals = self._within(axis, (low, high), best, bar)
+        best = effect(ratios.estimate)
+        shape = ratios.best.shape
         if (worst := self._neg_log_p(best)) >= bar:
             return Inversion((), best, worst, axis, shape)
+        room = self.bootstrap.fit_critical(alpha * self._share) - ratios.lack_of_fit
+        low, high = map(effect, ratios.thetas(max(room, 1e-9)))
         shapes = ratios.shape_interval(self.bootstrap, 1 - alpha) if self.sample.free else None
-        return Inversion(intervals, best, worst, axis, shape, shapes)
-
-    def _within(self, axis: search.Axis, ends: Interval, best: float, bar: float) -> tuple[float, tuple[Interval]]:
-        """The best effect between these ends, and the stretch around it at which the covariates pass too."""
-        low, high = np.clip([axis.position(end) for end in ends], -axis.limit, axis.limit)
-        best = min([best, *map(axis.effect, np.linspace(low, high, 15)[1:-1])], key=self._neg_log_p)
-        centre = axis.position(best)
-
-        def excess(end: float, step: float) -> float:
-            return self._neg_log_p(axis.effect(centre + step * (end - centre))) - bar
-
-        reach = [search.crossing(partial(excess, end), 0, 0.25, 0.999, 1e-2) for end in (low, high)]
-        first, last = (
-            axis.effect(centre + x * (end - centre)) if x < 1 else whole
-            for x, end, whole in zip(reach, (low, high), ends, strict=True)
-        )
-        return best, ((first, last),)
+        return Inversion(((low, high),), best, worst, axis, shape, shapes)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
-        components, shape = self._components(effect, with_ks=True), self.ratios.at(self.model.theta(effect)).shape
-        return Check(self.model.name, effect, self.method, False, FrozenDict(components), shape)
+        found = self._components(effect)
+        if raced := race(self.plan.problem, self.model, effect, self.ratios.best.shape):
+            found["ks"] = raced.component(0.0)
+        shape = self.ratios.at(self.model.theta(effect)).shape
+        return Check(self.model.name, effect, self.method, False, FrozenDict(found), shape)
 
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([self._neg_log_p(effect) for effect in effects])

@@ -3,31 +3,57 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import numpy as np
 
-from adequacy.checks import Check
 from adequacy.confidence_sets.inverting import Inversion, Test
 from adequacy.confidence_sets.methods import METHODS, Method, choose
+from adequacy.confidence_sets.plan import Plan
 from adequacy.errors import InputError, require_choice, require_integer, require_level
 from adequacy.models import Kind, Model, Models, choose_models, find_model
+from adequacy.models.checks import Check
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.pairs import Pairs
 from adequacy.results import Curve, FrozenDict, Interval, Result
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _RESAMPLES = 199
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelSet(Result):
-    """One model's part of the confidence set.
+    """One model's part of a confidence set.
 
-    `intervals` holds the compatible effects. They shrink as the model nears rejection, so they are not a
-    statement of precision. `best` is the check at the most compatible effect, or None if `obstacle` says
-    why the model cannot apply.
+    Attributes
+    ----------
+    name : str
+    compatible : bool
+    intervals, contrast_intervals : tuple of (float, float)
+        The compatible effects, and the same as treated against control. They are no statement of precision.
+    pvalue : float or None
+        The fit p: the largest over the model's effects.
+    testable : bool
+        False if the data could not have shown any departure, whatever `pvalue` says.
+    best, fitted : Check or None
+        The check at the most compatible effect. For an approximate method that is the estimate.
+    obstacle : str or None
+        Why the model cannot apply, if so.
+    shape_interval : (float, float) or None
+        With a free shape, the compatible ones.
+    curve : Curve or None
+        The p-value against the effect.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> part = aq.confidence_set(aq.datasets.load("coal"))["multiplicative"]
+    >>> part.compatible, 1.0 in part
+    (True, True)
     """
 
     model: Model
@@ -56,10 +82,13 @@ class ModelSet(Result):
     def contrast_intervals(self) -> tuple[Interval, ...]:
         return tuple(sorted(self.model.contrast_interval(interval) for interval in self.intervals))
 
-    @cached_property
+    @property
+    def testable(self) -> bool:
+        return bool(self.best and self.best.testable)
+
+    @property
     def fitted(self) -> Check | None:
-        """The check at the fitted effect, which shows best why a model fails."""
-        return (self._search[0].fitted(self._search[1]) if self._search else None) or self.best
+        return self.best
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -80,13 +109,37 @@ class ModelSet(Result):
 class ConfidenceSet(Result):
     """Holds the true (model, effect) with probability at least `confidence_level`, if it is a candidate.
 
-    Index it by a model's name, iterate over its `ModelSet`s, or ask `(name, effect) in found`.
+    Index it by a model's name, iterate over its `ModelSet`s, or ask ``(name, effect) in found``.
+
+    Attributes
+    ----------
+    models : tuple of str
+        The compatible models.
+    candidates : mapping of ModelSet
+    method : str
+    exact : bool
+        Whether the coverage holds at any number of pairs.
+    reference_time : float or None
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> found = aq.confidence_set(aq.datasets.load("shoes"), kind="measurements")
+    >>> list(found.candidates), ("normal", 0.0) in found
+    (['normal', 'lognormal'], False)
     """
 
     candidates: Mapping[str, ModelSet]
     confidence_level: float
-    n_resamples: int | None
-    sample: Sample
+    plan: Plan
+
+    @property
+    def sample(self) -> Sample:
+        return self.plan.sample
+
+    @property
+    def n_resamples(self) -> int | None:
+        return self.plan.n_resamples if "likelihood" in self.method else None
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -120,19 +173,13 @@ class ConfidenceSet(Result):
     def __contains__(self, item: str | Model | tuple[str | Model, float]) -> bool:
         return item[1] in self[item[0]] if isinstance(item, tuple) else self[item].compatible
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "DataFrame":
         """A pandas data frame with one row per model."""
         return self._report.records.to_frame(self)
 
 
 class Options(TypedDict, total=False):
-    """The options that `analyse`, `confidence_set` and `check` share.
-
-    `kind` is "times" unless the models imply "measurements", "counts" or "binary". `method` is "auto", which chooses
-    for each model, or the name of one: for times, "conditional", "ks", "balance" or "likelihood". `shape` is the
-    Weibull shape of times, or "free", which takes times relative to `reference_time`. `n_resamples` (199) is the size
-    of the likelihood method's bootstrap, on `n_jobs` workers. `rng` seeds the auxiliary noise; the default is seed 0.
-    """
+    """The options that `analyse`, `confidence_set` and `check` share."""
 
     kind: str | None
     method: str
@@ -143,80 +190,116 @@ class Options(TypedDict, total=False):
     n_jobs: int | None
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Validated options."""
+def require_options(models: Models, options: Options) -> tuple[Kind, tuple[Model, ...], str, int | None]:
+    """The kind, models, method and resamples, which can be judged without the data."""
+    for name in options:
+        require_choice(name, Options.__annotations__, "option")
+    kind, chosen = choose_models(models, options.get("kind"))
+    method = require_choice(options.get("method", "auto"), ("auto", *METHODS), "method")
+    n_resamples = options.get("n_resamples")
+    if method == "auto" and n_resamples is not None:
+        method = "likelihood"
+    if method == "likelihood":
+        n_resamples = require_integer(_RESAMPLES if n_resamples is None else n_resamples, "n_resamples", 19, 10**6)
+    elif n_resamples is not None:
+        raise InputError(f"n_resamples calibrates the likelihood method; {method!r} needs no resampling.")
+    return kind, chosen, method, n_resamples
 
-    sample: Sample
-    models: tuple[Model, ...]
-    method: str = "auto"
-    n_resamples: int | None = None
-    n_jobs: int | None = None
 
-    @staticmethod
-    def require(models: Models, options: Options) -> tuple[Kind, tuple[Model, ...], str, int | None]:
-        """The kind, models, method and resamples, which can be judged without the data."""
-        for name in options:
-            require_choice(name, Options.__annotations__, "option")
-        kind, chosen = choose_models(models, options.get("kind"))
-        method, n_resamples = (
-            require_choice(options.get("method", "auto"), ("auto", *METHODS), "method"),
-            options.get("n_resamples"),
-        )
-        if method == "auto" and n_resamples is not None:
-            method = next(name for name, each in METHODS.items() if each.resamples)
-        if method in METHODS and METHODS[method].resamples:
-            n_resamples = require_integer(_RESAMPLES if n_resamples is None else n_resamples, "n_resamples", 19, 10**6)
-        elif n_resamples is not None:
-            raise InputError(f"n_resamples calibrates the likelihood method; {method!r} needs no resampling.")
-        return kind, chosen, method, n_resamples
+def plan_for(pairs: Pairs, models: Models, options: Options) -> tuple[Plan, tuple[Model, ...]]:
+    kind, chosen, method, n_resamples = require_options(models, options)
+    seed = as_seed(options.get("rng"))
+    sample = Sample.of(pairs, kind, options.get("shape", 1), seed, reference_time=options.get("reference_time"))
+    return Plan(sample, method, n_resamples, options.get("n_jobs")), chosen
 
-    @classmethod
-    def of(cls, pairs: Pairs, models: Models, options: Options) -> "Plan":
-        kind, chosen, method, n_resamples = cls.require(models, options)
-        seed, reference = as_seed(options.get("rng")), options.get("reference_time")
-        sample = Sample.of(pairs, kind, options.get("shape", 1), seed, reference_time=reference)
-        return cls(sample, chosen, method, n_resamples, options.get("n_jobs"))
 
-    def choice(self, model: Model) -> Method | str:
-        """The model's method, or why it cannot be checked."""
-        return model.obstacle(self.sample.pairs) or choose(self.sample, model, self.method)
+def model_test(plan: Plan, model: Model) -> Test:
+    if isinstance(method := choose(plan, model, plan.method), str):
+        raise InputError(f"The model {model.name!r} cannot apply: {method}.")
+    return method.test(plan, model)
 
-    def test(self, model: Model) -> Test:
-        if isinstance(method := self.choice(model), str):
-            raise InputError(f"The model {model.name!r} cannot apply: {method}.")
-        return method.test(self.sample, model, self.n_resamples or 0, self.n_jobs)
 
-    def model_set(self, model: Model, confidence_level: float) -> ModelSet:
-        if isinstance(method := self.choice(model), str):
-            return ModelSet(model, (), None, confidence_level, obstacle=method)
-        test = method.test(self.sample, model, self.n_resamples or 0, self.n_jobs)
-        found, best = test.invert_and_check(1 - confidence_level)
-        return ModelSet(
-            model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found)
-        )
+def _model_set(plan: Plan, model: Model, name: str, confidence_level: float) -> ModelSet:
+    if isinstance(method := choose(plan, model, name), str):
+        return ModelSet(model, (), None, confidence_level, obstacle=method)
+    test = method.test(plan, model)
+    found, best = test.invert_and_check(1 - confidence_level)
+    return ModelSet(model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found))
 
-    def confidence_set(self, confidence_level: float) -> ConfidenceSet:
-        parts = {model.name: self.model_set(model, confidence_level) for model in self.models}
-        return ConfidenceSet(FrozenDict(parts), confidence_level, self.n_resamples, self.sample)
+
+def invert(plan: Plan, models: Sequence[Model], method: str, confidence_level: float) -> ConfidenceSet:
+    parts = {model.name: _model_set(plan, model, method, confidence_level) for model in models}
+    return ConfidenceSet(FrozenDict(parts), confidence_level, plan)
 
 
 def check(pairs: Pairs, model: str | Model, *, effect: float, **options: Unpack[Options]) -> Check:
     """Test the hypothesis that this model holds with this effect.
 
-    The effect must be chosen without looking at the data. To judge a model, use `confidence_set`.
+    Parameters
+    ----------
+    pairs : Pairs
+    model : str or Model
+    effect : float
+        It must be chosen without looking at the data. To judge a model, use `confidence_set`.
+    **options
+        Those of `confidence_set`.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> found = aq.check(aq.datasets.load("coal"), "multiplicative", effect=1.0)
+    >>> found.pvalue > 0.05, list(found.components)
+    (True, ['ks', 'score', 'spread'])
     """
-    chosen = find_model(model)
-    plan, effect = Plan.of(pairs, chosen, options), chosen.require_effect(effect)
-    return plan.test(chosen).check(effect)
+    plan, (chosen,) = plan_for(pairs, find_model(model), options)
+    effect = chosen.require_effect(effect)
+    return model_test(plan, chosen).check(effect)
 
 
 def confidence_set(
     pairs: Pairs, *, confidence_level: float = 0.95, models: Models = None, **options: Unpack[Options]
 ) -> ConfidenceSet:
-    """Every (model, effect) compatible with the pairs (Battey and Cox 2020). See `Options` for the rest."""
+    """Every (model, effect) compatible with the pairs (Battey and Cox 2020).
+
+    Parameters
+    ----------
+    pairs : Pairs
+    confidence_level : float, default 0.95
+    models : str, Model or a list of them, optional
+        The candidates. By default they are the kind's models with a law, or for binary outcomes all three.
+    kind : {"times", "measurements", "counts", "binary"}, optional
+        By default "times", unless the models imply another.
+    method : {"auto", "conditional", "ks", "balance", "likelihood"}, default "auto"
+        "auto" takes the exact conditional check where it applies, and otherwise the balance.
+    shape : float or "free", default 1
+        The Weibull shape of times.
+    reference_time : float, optional
+        With a free shape, the time that sets the effects' unit.
+    rng : int or Generator, default 0
+        Seeds the auxiliary noise.
+    n_resamples : int, default 199
+        The size of the likelihood method's bootstrap. Giving it selects that method.
+    n_jobs : int, optional
+        Workers for the bootstrap. 1 also stops the two threads that 20,000 pairs would start.
+
+    Returns
+    -------
+    ConfidenceSet
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> found = aq.confidence_set(aq.simulate("additive", effect=1.0, n=300, rng=1))
+    >>> found.models, ("additive", 1.0) in found
+    (('additive',), True)
+    """
     confidence_level = require_level(confidence_level)
-    found = Plan.of(pairs, models, options).confidence_set(confidence_level)
+    plan, chosen = plan_for(pairs, models, options)
+    found = invert(plan, chosen, plan.method, confidence_level)
     require_some(list(found))
     return found
 

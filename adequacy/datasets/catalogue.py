@@ -1,13 +1,13 @@
 """The bundled data sets, each with its columns and credit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import as_file, files
 from typing import Any
 
 from adequacy.errors import require_choice
 from adequacy.pairs import Pairs
-from adequacy.pairs.reading.files import read_pairs
+from adequacy.reading.files import read_pairs
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Example:
     file: str
     columns: Mapping[str, Any]
     covariates: tuple[str, ...] = ()
+    time_unit: str | None = None
 
 
 EXAMPLES = {
@@ -27,6 +28,7 @@ EXAMPLES = {
         "Huster, Brookmeyer and Self (1989), as distributed in the R package survival.",
         "diabetic.csv",
         {"pair": "id", "arm": "trt", "treated": 1, "outcome": "time", "event": "status"},
+        time_unit="months",
     ),
     "gehan": Example(
         "times",
@@ -34,6 +36,7 @@ EXAMPLES = {
         "Freireich et al. (1963), as distributed in the R package MASS.",
         "gehan.csv",
         {"pair": "pair", "arm": "treat", "treated": "6-MP", "outcome": "time", "event": "cens"},
+        time_unit="weeks",
     ),
     "coal": Example(
         "times",
@@ -70,6 +73,15 @@ EXAMPLES = {
         "flchain_pairs.csv",
         {"pair": "pair", "arm": "high", "treated": 1, "outcome": "days", "event": "death"},
         ("age",),
+        "days",
+    ),
+    "mgus": Example(
+        "times",
+        "Months to progression of monoclonal gammopathy with a high or low M-spike; death competes; propensity-matched.",
+        "Kyle et al. (2002), as distributed in the R package survival; matched for this package.",
+        "mgus_pairs.csv",
+        {"pair": "pair", "arm": "high", "treated": 1, "outcome": "months", "event": "event", "event_value": 1},
+        time_unit="months",
     ),
     "retinopathy": Example(
         "times",
@@ -78,6 +90,7 @@ EXAMPLES = {
         "retinopathy.csv",
         {"pair": "id", "arm": "trt", "treated": 1, "outcome": "futime", "event": "status"},
         ("type",),
+        "months",
     ),
     "rats": Example(
         "times",
@@ -92,6 +105,7 @@ EXAMPLES = {
         "Doll and Hill (1966), as distributed in the R package boot.",
         "doctors.csv",
         {"treated": "smk", "control": "non", "treated_exposure": "py_smk", "control_exposure": "py_non"},
+        time_unit="years",
     ),
     "backpain": Example(
         "binary",
@@ -103,15 +117,28 @@ EXAMPLES = {
 }
 
 
-def load(
-    name: str,
-    *,
-    covariates: Sequence[str] | None = None,
-    resolution: float | None = None,
-    rounding: str | None = None,
-) -> Pairs:
-    """A bundled data set. `EXAMPLES[name]` has its kind of outcome, its credit and its default `covariates`."""
+def load(name: str, **options: Any) -> Pairs:
+    """A bundled data set.
+
+    Parameters
+    ----------
+    name : str
+        One of `EXAMPLES`, which has its kind of outcome, its credit and its default covariates.
+    **options
+        Those of `read_pairs`, such as `covariates`, `adjust` or `event_value`, in place of the example's own.
+
+    Returns
+    -------
+    Pairs
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> pairs = aq.datasets.load("mgus", adjust=["age", "sex"])
+    >>> len(pairs), pairs.accounting.events_by_arm
+    (405, (59, 21))
+    """
     example = EXAMPLES[require_choice(name, EXAMPLES, "example")]
-    chosen = example.covariates if covariates is None else covariates
+    own = {**example.columns, "covariates": example.covariates, "time_unit": example.time_unit}
     with as_file(files(__package__) / example.file) as path:
-        return read_pairs(path, covariates=chosen, resolution=resolution, rounding=rounding, **example.columns)
+        return read_pairs(path, **own | {option: value for option, value in options.items() if value is not None})

@@ -1,4 +1,4 @@
-"""The Box-Cox family and its mixture likelihood, in which pair effects follow an unknown distribution."""
+"""The Box-Cox family: its fit with no law, and its mixture likelihood for exponential times."""
 
 from adequacy.models.boxcox import parameters, rates
 

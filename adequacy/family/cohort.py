@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from adequacy.models.shapes import log_extent
-from adequacy.pairs import Pairs, recording
+from adequacy.models.shapes import log_extent, time_unit
+from adequacy.pairs import Pairs
+from adequacy.pairs.recording import limits
 from adequacy.results import Array
 
 # An event within this many steps of zero enters as its cell's probability. Further out the density at the
@@ -39,8 +40,8 @@ class Cohort:
 
     @classmethod
     def of(cls, pairs: Pairs, rounding: str, shape: float) -> "Cohort":
-        members, step, unit = pairs.members, pairs.resolution, typical_time(pairs)
-        times, extent = recording.midpoints(pairs, rounding) / unit, log_extent(pairs) - math.log(unit)
+        members, step, unit = pairs.members, pairs.resolution, time_unit(pairs)
+        times, extent = pairs.recording.midpoints(rounding) / unit, log_extent(pairs) - math.log(unit)
         cell, edges = np.zeros((2, len(pairs)), np.intp), np.zeros((2, 0))
         if pairs.design:
             spent = times**shape - (0 if members.entry is None else (members.entry / unit) ** shape)
@@ -49,7 +50,7 @@ class Cohort:
         elif step:
             wide = pairs.events & (pairs.outcomes < (_WIDE_CELLS - 0.25) * step)
             sixteenths, index = np.unique(np.rint(16 * pairs.outcomes[wide] / step), return_inverse=True)
-            cell[wide], edges = index + 1, np.array(recording.limits(sixteenths / 16, 1, rounding))
+            cell[wide], edges = index + 1, np.array(limits(sixteenths / 16, 1, rounding))
         # A time censored at zero says nothing, and nor does one this short.
         log_time = np.log(times, out=np.full(times.shape, extent[0] - 600), where=times > 0).reshape(2, -1)
         events, variance = members.total(members.events), np.zeros((2, 1))
@@ -90,7 +91,7 @@ class Cohort:
         return float(self.weight.sum())
 
 
-class Design:
+class Kernel:
     """A cohort with its times raised to the Weibull shape, which makes them exponential."""
 
     def __init__(self, cohort: Cohort, shape: float, grid_step: float = GRID_STEP) -> None:
@@ -126,9 +127,3 @@ class Design:
         shortest, longest = self.shape * self.cohort.extent
         body = np.arange(-longest - 3, -shortest + 1.5 + self.shape * bool(self.cohort.step), self._grid_step)
         return np.concatenate([body[0] - _TAIL[::-1], body, body[-1] + _TAIL])
-
-
-def typical_time(pairs: Pairs) -> float:
-    """The geometric mean of the pairs' totals, per event."""
-    totals = pairs.members.total(pairs.members.values).sum(axis=0) + pairs.resolution
-    return math.exp(np.log(totals[totals > 0]).mean()) * len(pairs) / float(pairs.members.events.sum())

@@ -11,8 +11,10 @@ from adequacy.errors import InputError, require_choice, require_level
 from adequacy.family.calibration import LAM_WIDENING
 from adequacy.family.pairwise import PairwiseSurface
 from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import LAM_RANGE, Surface, mixture_obstacle
+from adequacy.family.surface import Surface, likeliest_surface, mixture_obstacle
+from adequacy.likelihoods.pairwise import MOST_PAIRS
 from adequacy.models import KINDS
+from adequacy.models.boxcox import LAM_RANGE
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.numerics import search
@@ -49,7 +51,6 @@ class FamilyFit(Result):
 
     An infinite end of `lam_interval` is open: the interval reaches the end of the range searched, ±2.
     `gap` certifies convergence: no distribution of pair effects gains more log-likelihood at this (λ, θ).
-    `widened` says that `analyse` stretched the interval to take in a compatible model.
     """
 
     likelihood: str
@@ -62,7 +63,6 @@ class FamilyFit(Result):
     gap: float
     pair_effects: PairEffects
     surface: Surface | PairwiseSurface = field(repr=False)
-    widened: bool = False
 
     @property
     def identified(self) -> bool:
@@ -121,12 +121,17 @@ def fit_family(
     "profile" likelihood maximises over each α, and is biased however many pairs there are.
     """
     sample = Sample.of(pairs, KINDS["times"], shape, reference_time=reference_time)
-    shape, confidence_level = sample.shape, require_level(confidence_level)
+    confidence_level = require_level(confidence_level)
     if require_choice(likelihood, ("mixture", "profile"), "likelihood") == "mixture":
         if obstacle := mixture_obstacle(sample):
             raise InputError(f"The family cannot be fitted, because {obstacle}.")
-        return fit_surface(Surface.of(sample), confidence_level)
-    surface = PairwiseSurface(pairs, shape)
+        return fit_surface(likeliest_surface(sample), confidence_level)
+    if pairs.censored or pairs.design or sample.free or len(pairs) > MOST_PAIRS or sample.law_obstacle:
+        raise InputError(
+            f"The profile likelihoods need uncensored 1:1 pairs, a stated shape and at most {MOST_PAIRS:,} pairs. "
+            "Use likelihood='mixture'."
+        )
+    surface = PairwiseSurface(pairs, sample.stated_shape)
     lam = surface.best_lam
     theta, loglik = surface.best(lam)
     rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize
 from scipy.linalg import lapack
 
-from adequacy.family.cohort import Design
+from adequacy.family.cohort import Kernel
 from adequacy.models import boxcox
 from adequacy.results import Array
 
@@ -44,8 +44,8 @@ class Mixture:
         return boxcox.log_rates(self.anchors, self.lam, self.theta)
 
 
-class _Problem:
-    def __init__(self, design: Design, lam: float, theta: float) -> None:
+class _Inner:
+    def __init__(self, design: Kernel, lam: float, theta: float) -> None:
         self.design, self.lam, self.theta, self.cohort = design, lam, theta, design.cohort
         self.grid_rates = boxcox.log_rates(design.grid, lam, theta)
         kernel = design.log_kernel(self.grid_rates)
@@ -116,9 +116,9 @@ def _vertex(before: Array, here: Array, after: Array) -> tuple[Array, Array]:
     return shift, here + shift * (after - before) / 4
 
 
-def solve(design: Design, lam: float, theta: float, near: Mixture | None, *, certify: bool = False) -> Mixture:
+def solve(design: Kernel, lam: float, theta: float, near: Mixture | None, *, certify: bool = False) -> Mixture:
     """The best distribution of pair effects. It stops when gains are negligible, or if `certify`, proved so."""
-    problem, cohort = _Problem(design, lam, theta), design.cohort
+    problem, cohort = _Inner(design, lam, theta), design.cohort
     anchors, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
     kernel = problem.kernel(anchors)
     # At the maximum no column's scaled density is below its share of the pairs.
@@ -152,7 +152,7 @@ def solve(design: Design, lam: float, theta: float, near: Mixture | None, *, cer
     return Mixture(lam, theta, design.shape, loglik, anchors, weights, gap)
 
 
-def posterior(design: Design, mixture: Mixture) -> tuple[Array, Array]:
+def posterior(design: Kernel, mixture: Mixture) -> tuple[Array, Array]:
     """Each column's log-likelihood, and its posterior over the atoms, shape (atoms, columns)."""
     joint = design.log_kernel(mixture.log_rates)
     joint += np.log(mixture.weights)[:, None]

@@ -7,22 +7,22 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from adequacy.family.cohort import Cohort, Design
+from adequacy.family.cohort import Cohort, Kernel
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
+from adequacy.models.boxcox import LAM_RANGE
 from adequacy.models.sample import Sample
-from adequacy.models.shapes import Shape, log_shape_bounds, starting_shape
+from adequacy.models.shapes import Shape, log_shape_bounds, rough_theta, starting_shape
 from adequacy.numerics import search
 from adequacy.pairs import Pairs
 from adequacy.results import Array
 
-LAM_RANGE = (-2.0, 2.0)
 SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
 # How much log-likelihood another rounding must gain over "nearest" to be believed: about a 5% test.
 _ROUNDING_MARGIN = 2.0
 
-Point = tuple[float, float, float]
+Place = tuple[float, float, float]
 
 
 class Surface:
@@ -38,20 +38,16 @@ class Surface:
         self.cohort = self.full.merged(self._width) if len(pairs) > _MERGE_ABOVE else self.full
         self.shape_bounds = log_shape_bounds(pairs)
         self._best: dict[float, Mixture] = {}
-        self._design = Design(self.cohort, self._first_shape)
-
-    @staticmethod
-    def of(sample: Sample) -> "Surface":
-        return sample.once(_likeliest)
+        self._design = Kernel(self.cohort, self._first_shape)
 
     @cached_property
     def pilot(self) -> float:
         return max(self.best(lam).loglik for lam in (-1.0, 0.0, 1.0))
 
-    def design(self, shape: float) -> Design:
-        return self._design if shape == self._design.shape else Design(self.cohort, shape)
+    def design(self, shape: float) -> Kernel:
+        return self._design if shape == self._design.shape else Kernel(self.cohort, shape)
 
-    def at(self, point: Point, near: Mixture | None) -> Mixture:
+    def at(self, point: Place, near: Mixture | None) -> Mixture:
         lam, theta, shape = point
         return solve(self.design(shape), lam, theta, near)
 
@@ -62,7 +58,7 @@ class Surface:
     def at_raw(self, theta: float, near: Mixture) -> Mixture:
         """The fit at `near`'s λ and this raw θ, maximised over the shape if that is free."""
 
-        def point(values: Array) -> Point:
+        def point(values: Array) -> Place:
             shape = math.exp(values[0]) if self.free else near.shape
             return near.lam, theta / self.raw_factor(near.lam, shape), shape
 
@@ -102,7 +98,7 @@ class Surface:
         free = np.array([lam, True, shape])
         origin = np.array([start.lam, axis.start, math.log(start.shape)])
 
-        def point(values: Array) -> Point:
+        def point(values: Array) -> Place:
             full = origin.copy()
             full[free] = values
             return float(full[0]), axis.effect(full[1]), math.exp(full[2]) if shape else start.shape
@@ -111,7 +107,7 @@ class Surface:
         return self._climb(start, point, origin[free], bounds, np.array([1, 2, 0.5])[free])
 
     def _climb(
-        self, best: Mixture, point: Callable[[Array], Point], start: Array, bounds: Array, longest: Array
+        self, best: Mixture, point: Callable[[Array], Place], start: Array, bounds: Array, longest: Array
     ) -> Mixture:
         """`longest` caps the first step in each coordinate, for where the likelihood is flat."""
         fits = {start.tobytes(): best}
@@ -216,8 +212,8 @@ class Surface:
     def polish(self, fit: Mixture, *, certify: bool = False) -> Mixture:
         """The same fit on a finer grid, with the log-likelihood of the unmerged pairs."""
         fine = self._fine if self.cohort is not self.full else self.full
-        fit = solve(Design(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, certify=certify)
-        return replace(fit, loglik=float(posterior(Design(self.full, fit.shape), fit)[0].sum()))
+        fit = solve(Kernel(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, certify=certify)
+        return replace(fit, loglik=float(posterior(Kernel(self.full, fit.shape), fit)[0].sum()))
 
     @cached_property
     def _fine(self) -> Cohort:
@@ -225,32 +221,29 @@ class Surface:
 
 
 def mixture_obstacle(sample: Sample) -> str | None:
-    if sample.cells and sample.cells.cause != "step":
+    if obstacle := sample.law_obstacle:
+        return obstacle
+    if sample.pairs.members.cause is not None:
+        return "the mixture takes no competing events"
+    if sample.recording.grid and sample.recording.grid.cause != "step":
         return "the mixture takes times on one grid, not at visits or of mixed precision"
     if sample.free and sample.pairs.design:
         return "the mixture takes larger sets and delayed entry only at a stated shape"
     return None
 
 
-def _likeliest(sample: Sample) -> Surface:
+def likeliest_surface(sample: Sample) -> Surface:
     """The surface under the rounding that the data call for."""
     reference = sample.reference_time or 1.0
-    chosen, *others = (Surface(sample.pairs, sample.shape, each, reference) for each in sample.roundings)
+    chosen, *others = (Surface(sample.pairs, sample.shape, each, reference) for each in sample.recording.roundings)
     if not others or sample.pairs.design:
         return chosen
     rival = max(others, key=lambda surface: surface.pilot)
     return rival if rival.pilot > chosen.pilot + _ROUNDING_MARGIN else chosen
 
 
-def _moved(fit: Mixture, point: Point) -> Mixture:
+def _moved(fit: Mixture, point: Place) -> Mixture:
     """The same atoms at another point, with log rates in proportion to the shape."""
     lam, theta, shape = point
     anchors = fit.log_rates[boxcox.anchor_arm(lam, theta)] * (shape / fit.shape)
     return replace(fit, lam=lam, theta=theta, shape=shape, anchors=anchors)
-
-
-def rough_theta(pairs: Pairs) -> float:
-    """A first guess at log ψ, from which of each set's first two members fails first."""
-    times, events = (x[pairs.members.starts] for x in (pairs.members.values, pairs.members.events))
-    treated, control = (events & (times <= times[::-1])).sum(axis=1).tolist()
-    return math.log((treated + 0.5) / (control + 0.5)) / 2

@@ -1,6 +1,1 @@
-"""Estimates of a model's effect."""
-
-from adequacy.likelihoods.fitting import fit
-from adequacy.likelihoods.result import Fit
-
-__all__ = ["Fit", "fit"]
+"""Likelihoods that eliminate the pair effects, or maximise over them."""

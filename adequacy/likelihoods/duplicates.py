@@ -133,7 +133,9 @@ def precision(
     require_pairs(pairs)
     KINDS["measurements"].validate(pairs, 1)
     if pairs.design:
-        raise InputError("precision takes exactly two measurements of each item, not larger sets.")
+        raise InputError(
+            "precision takes exactly two measurements of each item, with no larger sets, adjusters or links."
+        )
     require_choice(likelihood, NOTES, "likelihood")
     if prior is not None or likelihood == "integrated":
         if prior is None or np.shape(prior) != (2,):

@@ -8,12 +8,10 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from adequacy.family.cohort import typical_time
-from adequacy.family.surface import rough_theta
-from adequacy.models.shapes import Shape, log_shape_bounds, starting_shape
+from adequacy.models.shapes import Shape, log_shape_bounds, rough_theta, starting_shape, time_unit
 from adequacy.numerics import search
 from adequacy.numerics.profile import Profile, axis_at
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
 from adequacy.results import Array, Interval
 
 
@@ -23,8 +21,8 @@ class _Smooth(ABC):
     others: tuple[Interval, ...] = ()
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
-        self.pairs, self.unit = pairs, typical_time(pairs)
-        times = recording.midpoints(pairs, pairs.rounding or "nearest").reshape(2, -1)
+        self.unit = time_unit(pairs)
+        times = pairs.recording.midpoints().reshape(2, -1)
         self.logs = np.log(np.maximum(times / self.unit, 1e-200))
         self.free_shape = shape == "free"
         self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])

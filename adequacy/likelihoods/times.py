@@ -2,60 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
-from adequacy.balance import estimate as balance
-from adequacy.family import resampling
-from adequacy.family.calibration import THETA_WIDENING
-from adequacy.family.pairwise import MOST_PAIRS, UncensoredTimes
-from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import Surface, mixture_obstacle
 from adequacy.likelihoods import smooth
-from adequacy.models import Estimator, Model
+from adequacy.likelihoods.pairwise import MOST_PAIRS, UncensoredTimes
+from adequacy.models import Estimator
 from adequacy.models.sample import Sample
-from adequacy.models.times import FamilyModel
+from adequacy.models.times import FamilyModel, half_rate_difference
 from adequacy.numerics.profile import Profile, axis_at, maximise
 from adequacy.numerics.search import Axis
-from adequacy.pairs import recording
 from adequacy.results import Array
-from adequacy.signs.first_failure import cox_readings
-from adequacy.signs.odds import spanning_profile
-from adequacy.signs.risk import readings
-
-TIES = {
-    "range": "tied events count half for each arm, and the interval spans every share of them that could be true",
-    "efron": "a tied pair counts once for each arm (Efron)",
-    "breslow": "a tied pair counts once for each arm (Breslow)",
-    "exact": "tied pairs are left out (the exact conditional rule)",
-}
-_RESAMPLES = 99
-
-
-def mixture(sample: Sample, model: FamilyModel) -> Profile:
-    surface = Surface.of(sample)
-    ratios = LikelihoodRatios(surface, model.lam)
-    # No one factor serves every study once the shape is free.
-    bootstrap = resampling.bootstrap(ratios, _RESAMPLES, sample.seed, None, whole=False) if sample.free else None
-    basis = f"a bootstrap of {_RESAMPLES} samples" if bootstrap else "a χ² law widened by a fixed factor"
-    return Profile(
-        partial(ratios.drop, widening=bootstrap.theta_widening if bootstrap else THETA_WIDENING),
-        ratios.axis,
-        surface.polish(ratios.best).loglik,
-        None,
-        f"Pair effects follow one unknown distribution, unrelated to censoring. The interval is from {basis}.",
-        tolerance=5e-3,
-        shape=ratios.best.shape,
-        shape_ends=partial(ratios.shape_interval, bootstrap) if bootstrap else None,
-    )
 
 
 def marginal(sample: Sample, model: FamilyModel) -> Profile:
-    ratio, note = (
-        smooth.MarginalLikelihood(sample.pairs, sample.shape),
-        "Uses the ratios T/C, which are free of the pair effects.",
-    )
+    ratio = smooth.MarginalLikelihood(sample.pairs, sample.shape)
+    note = "Uses the ratios T/C, which are free of the pair effects."
     if sample.free:
         return _mind_rounding(sample, replace(ratio.fit(note), sandwich_se=None))
     found = maximise(ratio.at_stated_shape, axis_at(ratio.start[0], len(sample.pairs) ** -0.5), note)
@@ -73,10 +35,10 @@ def integrated(sample: Sample, model: FamilyModel) -> Profile:
 
 def conditional(sample: Sample, model: FamilyModel) -> Profile:
     complete = UncensoredTimes(sample.pairs, sample.stated_shape)
-    times, totals = complete.times * complete.scale, complete.times.sum(axis=0) * complete.scale
-    axis = Axis.around(*model.guess(*times), is_ratio=False)
+    times = complete.times * complete.scale
+    axis = Axis.around(*half_rate_difference(*times), is_ratio=False)
     profile = maximise(
-        partial(_conditional_loglik, times.sum(axis=1), totals),
+        partial(_conditional_loglik, times.sum(axis=1), times.sum(axis=0)),
         axis,
         "Conditions on T + C, which removes the pair effects.",
     )
@@ -92,7 +54,8 @@ def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
 
 def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Profile:
     complete = UncensoredTimes(sample.pairs, sample.stated_shape)
-    axis, factor = complete.axis(model.lam), complete.scale**model.lam
+    axis = complete.axis(model.lam)
+    factor = complete.scale**model.lam
     assert axis.scale is not None
     if not model.lam:
         note = "For this model it has the same estimate as the marginal likelihood."
@@ -109,19 +72,6 @@ def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Pr
 
 def _raw_profile(complete: UncensoredTimes, lam: float, factor: float, modified: bool, theta: float) -> float:
     return complete.profile(lam, theta * factor, modified=modified)
-
-
-def cox(sample: Sample, model: Model, *, wald: bool, power: int) -> Profile:
-    """The Cox model stratified by set, in the log hazard ratio over `power`."""
-    readings = cox_readings(sample)
-    (n1, n0, d1, d0), number = readings[0].patterns.counts, readings[0].patterns.number
-    note = "The Cox model stratified by pair, valid for any baseline hazard and follow-up"
-    # Each of the classical rules is biased, by about this many standard errors.
-    bias = (number @ (d1 + d0 > 1)) * abs(number @ (d1 * n0 - d0 * n1)) / (number @ (d1 + d0) + 1) ** 1.5
-    biased = sample.ties != "range" and bool(bias > 0.5)
-    note += f"; {TIES[sample.ties]}" * readings[0].patterns.tied + "." + " Biased here by the many ties." * biased
-    found = spanning_profile(readings, note, wald=wald, power=power)
-    return replace(found, consistent=not biased, shape=1.0 if wald else sample.stated_shape)
 
 
 def _mind_rounding(sample: Sample, profile: Profile) -> Profile:
@@ -147,30 +97,18 @@ def _too_many(sample: Sample) -> str | None:
     return _censored_or_free(sample) or (f"over {MOST_PAIRS:,} pairs" if len(sample.pairs) > MOST_PAIRS else None)
 
 
-def _no_mixture(sample: Sample) -> str | None:
-    return (obstacle := mixture_obstacle(sample)) and f"these data, since {obstacle}"
-
-
-def _no_first_failure(sample: Sample) -> str | None:
-    return None if sample.once(readings)[0].sets.size else "no event at which both arms are at risk"
-
-
 def _thousands(sample: Sample) -> bool:
     return len(sample.pairs) > 2000
 
 
 def _rounded(sample: Sample) -> bool:
-    return sample.coarse or recording.midpoints_mislead(sample.pairs)
+    return sample.recording.midpoints_mislead
 
 
 ESTIMATORS = (
     Estimator("marginal", marginal, _censored, _rounded),
     Estimator("conditional", conditional, _censored_or_free, _rounded),
-    Estimator("balance", balance.profile),
-    Estimator("mixture", mixture, _no_mixture, slow=attrgetter("free")),
     Estimator("integrated", integrated, _not_pairs),
-    Estimator("partial", partial(cox, wald=False, power=2), _no_first_failure),
-    Estimator("cox", partial(cox, wald=True, power=1), _no_first_failure),
     Estimator("modified-profile", partial(profile, modified=True), _too_many, slow=_thousands),
     Estimator("profile", profile, _too_many, slow=_thousands),
 )

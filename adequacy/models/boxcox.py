@@ -1,11 +1,15 @@
 """The Box-Cox family of rates: (a^λ − b^λ)/λ = 2θ in every pair, smooth through λ = 0."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
+from scipy import special
 
 from adequacy.errors import InputError
 from adequacy.results import Array
+
+LAM_RANGE = (-2.0, 2.0)
 
 
 def rates(alpha: Array, lam: float, theta: float) -> Array:
@@ -45,3 +49,65 @@ def orthogonal(log_rate: Array, lam: float) -> Array:
     if abs(lam) < 1e-6:
         return (log_rate[0] + log_rate[1]) / 2
     return (math.log(2) - np.logaddexp(-lam * log_rate[0], -lam * log_rate[1])) / lam
+
+
+# Half the log ratio of the arms, along the curve. The tangent's point goes no further.
+_HALF_LOGS = np.linspace(-3, 3, 601)
+_NORMAL, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
+
+
+def gap(lam: float, log_ratio: Array | float) -> Array:
+    """(a^λ − b^λ)/λ, for levels with this log ratio and a mean of 1."""
+    lead = np.tanh(np.clip(log_ratio, -30, 30) / 2)
+    return special.boxcox1p(lead, lam) - special.boxcox1p(-lead, lam)
+
+
+@lru_cache(maxsize=64)
+def _gaps(lam: float) -> Array:
+    return gap(lam, 2 * _HALF_LOGS)
+
+
+def point(lam: float, size: float, level: Array) -> tuple[Array, Array]:
+    """The treated and control levels on the curve whose gap has this size, where their mean is nearest to `level`."""
+    half_log = np.interp(size / level**lam, _gaps(lam), _HALF_LOGS)
+    if lam and size:
+        furthest = math.exp(min(max(math.log(abs(size) / _gaps(lam)[-1]) / lam, -30), 30))
+        level = np.where(np.abs(half_log) < _HALF_LOGS[-1], level, furthest)
+    lead = np.tanh(half_log)
+    return level * (1 + lead), level * (1 - lead)
+
+
+def tangent(lam: float, size: float, level: Array) -> tuple[Array, Array]:
+    """The slope r and intercept δ of the line a = r·b + δ that touches the curve at `point`."""
+    if lam == 0:
+        return np.exp([size]), np.zeros(1)
+    if lam == 1:
+        return np.ones(1), np.array([size])
+    treated, control = point(lam, size, level)
+    slope = (treated / control) ** (1 - lam)
+    return slope, treated - slope * control
+
+
+def chord(lam: float, size: float, spread: float) -> tuple[Array, Array]:
+    """The line from which the curve departs by nothing on average, and with no trend, over lognormal levels.
+
+    The levels have a mean of 1 and this log standard deviation. The trend is in exp(−level).
+    """
+    slope, intercept = tangent(lam, size, np.ones(1))
+    if not spread:
+        return slope, intercept
+    level = np.exp(spread * _NORMAL - spread**2 / 2)
+    chances = _NORMAL_WEIGHTS / _NORMAL_WEIGHTS.sum()
+    trend = chances * (chances @ np.exp(-level) - np.exp(-level))
+    treated, control = point(lam, size, level)
+    # Where the curve has no room for the levels to vary, the tangent takes over.
+    slope = (trend @ treated + 1e-6 * slope) / (trend @ control + 1e-6)
+    return slope, chances @ treated - slope * (chances @ control)
+
+
+def treated_level(lam: float, size: Array | float, control: Array) -> Array:
+    """(b^λ + λ·gap)^(1/λ): zero or infinite where the curve ends."""
+    with np.errstate(all="ignore"):
+        if abs(lam) < 1e-9:
+            return control * np.exp(size)
+        return np.maximum(control**lam + lam * np.asarray(size), 0) ** (1 / lam)

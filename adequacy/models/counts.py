@@ -8,17 +8,17 @@ import numpy as np
 from scipy import special
 
 from adequacy.errors import InputError
-from adequacy.models.base import Estimator, MeanModel, Model, Residuals
+from adequacy.models.base import Estimator, Model, Residuals, raised
 from adequacy.models.draws import Draws
 from adequacy.models.kinds import Whole
+from adequacy.models.population import Population
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.numerics import discrete
 from adequacy.numerics.profile import Profile, axis_at, coin_loglik, maximise, odds_profile
 from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
-from adequacy.pairs.data import MIN_PAIRS
-from adequacy.pairs.members import Members
+from adequacy.pairs.limits import MIN_PAIRS
 from adequacy.results import Array
 
 LARGEST_COUNT = 10**9
@@ -35,44 +35,46 @@ def _odds(exposures: Array) -> Array | float:
     return float(odds[0]) if np.ptp(odds) <= 1e-9 * odds[0] else odds
 
 
+def mantel_haenszel(pairs: Pairs, *, is_ratio: bool) -> tuple[float, float]:
+    """The ratio or difference of rates, with its Poisson standard error (of the log, for a ratio)."""
+    counts, exposures = _totals(pairs)
+    weight = exposures.prod(axis=0) / exposures.sum(axis=0)
+    rates = (counts / exposures) @ weight
+    variances = (counts / exposures**2) @ weight**2
+    if not is_ratio:
+        return float(rates[0] - rates[1]) / weight.sum(), math.sqrt(variances.sum()) / weight.sum()
+    least = float(np.mean(weight / exposures)) / 2
+    return float((rates[0] + least) / (rates[1] + least)), math.sqrt(
+        np.sum((variances + 2 * least**2) / (rates + least) ** 2)
+    )
+
+
 class _Counted(Model):
-    kind, takes = "counts", ("sets", "exposure")
+    kind = "counts"
+    takes = ("sets", "exposure")
     # The shape of the gamma noise in simulated means, if any.
     dispersion = math.inf
-
-    def estimate(self, pairs: Pairs) -> tuple[float, float]:
-        """Mantel and Haenszel's estimate, with its Poisson error."""
-        counts, exposures = _totals(pairs)
-        weight = exposures.prod(axis=0) / exposures.sum(axis=0)
-        treated, control = (counts / exposures) @ weight
-        variances = (counts / exposures**2) @ weight**2
-        if not self.is_ratio:
-            return float(treated - control) / weight.sum(), math.sqrt(variances.sum()) / weight.sum()
-        least = float(np.mean(weight / exposures)) / 2
-        sums = np.array([treated, control]) + least
-        return float(sums[0] / sums[1]), math.sqrt(((variances + least**2 * 2) / sums**2).sum())
-
-    def obstacle(self, pairs: Pairs) -> str | None:
-        return None if pairs.members.values.any() else "every count is zero"
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return control * effect if self.is_ratio else np.where(control + effect >= 0, control + effect, np.nan)
 
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        return self.draw(level, effect, rng, 1.0, np.ones((2, 1)))
+    def levels(self, level: Array, effect: float) -> Array:
+        return np.array([effect * level, level]) if self.is_ratio else raised(level, effect)
 
-    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
-        return self._counts(np.array([level, level]), np.array([[1], [0]]), exposure, effect, rng)
-
-    def _counts(self, level: Array, treated: Array, exposure: Array, effect: float, rng: np.random.Generator) -> Array:
+    def draw(self, population: Population, effect: float, rng: np.random.Generator) -> Array:
+        """The noise multiplies each member's untreated mean."""
+        exposure = population.members.exposure
+        means = self.member_levels(population, effect)
         if math.isfinite(self.dispersion):
-            level = level * rng.gamma(self.dispersion, 1 / self.dispersion, level.shape)
-        rates = level * effect**treated if self.is_ratio else level + abs(effect) * (treated == (effect > 0))
-        if not np.all(rates * exposure < LARGEST_COUNT / 2):
+            noise = rng.gamma(self.dispersion, 1 / self.dispersion, means.size)
+            shared = means if self.is_ratio or population.lam is not None else population.members.each(population.level)
+            means = np.maximum(means + shared * (noise - 1), 0)
+        means = means if exposure is None else means * exposure
+        if not np.all(means < LARGEST_COUNT / 2):
             raise InputError(f"These means would give counts past the limit of {LARGEST_COUNT:,}.")
-        return rng.poisson(rates * exposure).astype(float)
+        return rng.poisson(means).astype(float)
 
-    def imitate(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Members:
+    def fitted_levels(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Population:
         """Each set's own rate is drawn given its total, from a gamma law fitted by moments."""
         counts, exposures = _totals(pairs)
         base = exposures[0] * (effect if self.is_ratio else 1) + exposures[1]
@@ -80,14 +82,10 @@ class _Counted(Model):
         mean = max(float(np.mean(totals / base)), 1e-3 / base.mean())
         scale = max(np.var(totals / base, ddof=1) - np.mean(counts.sum(axis=0) / base**2), 1e-9 * mean**2) / mean
         level = rng.gamma(mean / scale + np.maximum(totals[sets], 0), 1 / (1 / scale + base[sets]))
-        taken = pairs.members.take(sets)
-        exposure = np.ones(1) if taken.exposure is None else taken.exposure
-        return replace(
-            taken, values=self._counts(taken.each(level), taken.each(np.array([[1], [0]])), exposure, effect, rng)
-        )
+        return Population(pairs.members.take(sets), level)
 
 
-def _conditional_ratio(sample: Sample, model: _Counted) -> Profile:
+def _conditional_ratio(sample: Sample, model: Model) -> Profile:
     counts, exposures = _totals(sample.pairs)
     if isinstance(odds := _odds(exposures), float) or not counts.any(axis=1).all():
         note = "Binomial given the pair totals, with the exact Clopper-Pearson interval."
@@ -95,7 +93,7 @@ def _conditional_ratio(sample: Sample, model: _Counted) -> Profile:
         offset = np.log(odds).max() if counts[0].any() else np.log(odds).min()
         profile = odds_profile(counts[0].sum(), counts[1].sum(), note, float(offset))
     else:
-        effect, se = model.estimate(sample.pairs)
+        effect, se = mantel_haenszel(sample.pairs, is_ratio=True)
         note = "Binomial given the pair totals and exposures, with Wald's interval."
         found = maximise(partial(coin_loglik, counts[0], counts[1], np.log(odds)), axis_at(math.log(effect), se), note)
         wald = Profile.normal(found.axis.effect(found.axis.start), found.se or se, note)
@@ -104,8 +102,9 @@ def _conditional_ratio(sample: Sample, model: _Counted) -> Profile:
     return replace(profile, loglik=profile.loglik + choices)
 
 
-def _marginal_difference(sample: Sample, model: _Counted) -> Profile:
-    (counts, exposures), (effect, se) = _totals(sample.pairs), model.estimate(sample.pairs)
+def _marginal_difference(sample: Sample, model: Model) -> Profile:
+    counts, exposures = _totals(sample.pairs)
+    effect, se = mantel_haenszel(sample.pairs, is_ratio=False)
     axis = Axis.around(effect, se, is_ratio=False)
     if isinstance(_odds(exposures), float):
         note = "The two arms' totals are Poisson, whatever the pair effects; their common level is profiled out."
@@ -138,13 +137,14 @@ def _weighted_difference(counts: Array, exposures: Array, delta: float) -> float
 
 
 class _Poisson(_Counted):
-    needs_noise, assumes = True, "given the pair's own rate, its counts are independent and Poisson"
+    needs_noise = True
+    assumes = "given the pair's own rate, its counts are independent and Poisson"
 
     def typical_level(self, level: Array) -> Array:
         return super().typical_level(np.maximum(level, 1))
 
     def start(self, draws: Draws) -> tuple[float, float]:
-        return self.estimate(draws.pairs)
+        return mantel_haenszel(draws.pairs, is_ratio=self.is_ratio)
 
     def _split(
         self, draws: Draws, treated: Array, control: Array, effect: float, used: Array | None = None
@@ -165,7 +165,11 @@ class _Poisson(_Counted):
 class PoissonRatio(_Poisson):
     """The pair total is an ancillary cut: given it, the treated count is binomial."""
 
-    name, symbol, contrast_name, is_ratio, without_law = "poisson-ratio", "ratio", "ratio", True, "count-ratio"
+    name = "poisson-ratio"
+    symbol = contrast_name = "ratio"
+    is_ratio = True
+    lam = 0.0
+    without_law = "count-ratio"
     estimators = (Estimator("conditional", _conditional_ratio),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
@@ -176,7 +180,11 @@ class PoissonRatio(_Poisson):
 class PoissonDifference(_Poisson):
     """A Poisson draw raises the lower arm's rate to the higher; the total then splits as the exposures do."""
 
-    name, symbol, contrast_name, without_law = "poisson-difference", "difference", "difference", "count-difference"
+    name = "poisson-difference"
+    symbol = contrast_name = "difference"
+    lam = 1.0
+    per_level = True
+    without_law = "count-difference"
     estimators = (Estimator("marginal", _marginal_difference),)
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
@@ -199,44 +207,40 @@ def _extra(draws: Draws) -> Array:
     return draws.uniform(1)
 
 
-class ExchangeableCounts(_Counted, MeanModel):
-    """A set's total weights its difference by about total^(−`power`). Simulated means have gamma noise of shape 4."""
+class _AnyCounts(_Counted):
+    """Simulated means have gamma noise of shape 4."""
 
-    methods, estimators, dispersion = ("thinning",), ("means",), 4.0
-    distribution_free = True
-    assumes = "once the effect is removed a pair's counts are exchangeable, so neither arm is the more variable"
-    power: float
-
-    def removal(self, members: Members, effect: float) -> tuple[Array, Array]:
-        """Each member's relative expected count, and the mean of the Poisson count to add to it first."""
-        exposure = np.ones(members.values.size) if members.exposure is None else members.exposure
-        if self.is_ratio:
-            return exposure * members.each(np.array([[effect**0.5], [effect**-0.5]])), np.zeros(exposure.size)
-        return exposure, exposure * members.each(np.array([[max(-effect, 0)], [max(effect, 0)]]))
-
-    def balances(self, pairs: Pairs, effect: float) -> tuple[Array, Array, float]:
-        counts, exposures = _totals(pairs)
-        (treated, control), whole, total = counts / exposures, exposures.sum(axis=0), counts.sum(axis=0)
-        weight = exposures.prod(axis=0) / whole
-        if self.is_ratio:
-            step = float(np.mean(2 * np.minimum(exposures[1], effect * exposures[0]) / whole))
-            return weight * (treated - effect * control), effect * weight * total / whole, step
-        higher, lower = exposures[:: 1 if effect > 0 else -1]
-        rate = max((total - abs(effect) * higher).sum(), 0) * total / (total.sum() + 1e-300) / whole
-        return weight * (treated - control - effect), weight * (rate + abs(effect) * lower / whole), 1.0
+    methods = ("thinning",)
+    estimators = ("means",)
+    dispersion = 4.0
+    has_law = False
 
 
-class CountRatio(ExchangeableCounts):
-    name, symbol, contrast_name, is_ratio, power = "count-ratio", "ratio", "ratio", True, 0.75
+class CountRatio(_AnyCounts):
+    name = "count-ratio"
+    symbol = contrast_name = "ratio"
+    is_ratio = True
+    lam = 0.0
+    assumes = "counts are Poisson around means that may vary between members, alike in both arms"
 
 
-class CountDifference(ExchangeableCounts):
-    name, symbol, contrast_name, power = "count-difference", "difference", "difference", 1.0
+class CountDifference(_AnyCounts):
+    name = "count-difference"
+    symbol = contrast_name = "difference"
+    lam = 1.0
+    per_level = True
+    assumes = "counts are Poisson around means that may vary between members in any way"
 
 
 class Counts(Whole):
-    name, outcomes, law, counted = "counts", "counts", "Poisson", True
-    models, distribution_free = (PoissonRatio(), PoissonDifference()), (CountRatio(), CountDifference())
+    name = outcomes = "counts"
+    law = "Poisson"
+    level = "rate"
+    models = (PoissonRatio(), PoissonDifference())
+    distribution_free = (CountRatio(), CountDifference())
+    opening = ("count-ratio", "count-difference")
+    takes = ("exposure",)
+    plots = ("pairs",)
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
         values = pairs.members.values

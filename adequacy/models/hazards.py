@@ -2,66 +2,80 @@
 
 import numpy as np
 
-from adequacy.models.base import Model
+from adequacy.models.base import Model, raised
+from adequacy.models.population import Population
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
+COMPETING = "with competing events, a time to this one need not exist"
 
-class AnyHazard(Model):
-    """In simulations the lower hazard is the pair effect times a Weibull hazard."""
 
-    assumes = "each pair has a hazard curve of its own, of any form"
-    distribution_free = True
+class _AnyHazard(Model):
+    """In simulations the lower hazard is the pair effect times the baseline."""
 
-    def hazards(self, mean: Array, effect: float) -> Array:
-        """The treated and control hazards with this mean, stacked, for planning."""
-        return np.array([mean, mean])
+    assumes = "each set has a hazard curve of its own, of any form"
+    has_law = False
 
     def stretch(self, effect: float) -> Array:
-        """What each arm's times are then multiplied by."""
+        """What each arm's times are multiplied by."""
         return np.ones((2, 1))
 
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        return self.draw(level, effect, rng, 1.0, np.ones((2, 1)))
+    def draw(self, population: Population, effect: float, rng: np.random.Generator) -> Array:
+        """Each member has an exponential amount of hazard to use up, one piece of the baseline after another."""
+        members = population.members
+        baseline = population.baseline
+        stretch = members.by_arm(self.stretch(effect))
+        entry = 0 if members.entry is None else members.entry / stretch
+        left = rng.standard_exponential(stretch.size)
+        times = np.full(left.size, np.inf)
+        for start, end, height in zip(baseline.edges, [*baseline.edges[1:], np.inf], baseline.heights, strict=True):
+            rates = np.maximum(self.member_levels(population, effect, height), 1e-40)
+            begun = np.clip(entry, start, end)
+            times = np.where(np.isinf(times) & (left < rates * (end - begun)), begun + left / rates, times)
+            left = left - rates * (end - begun)
+        return times * stretch
 
 
-def _weibull(rates: Array, shape: float, rng: np.random.Generator) -> Array:
-    return (rng.standard_exponential(rates.shape) / rates) ** (1 / shape)
+class HazardRatio(_AnyHazard):
+    name = "hazard-ratio"
+    symbol = "r"
+    contrast_name = "hazard ratio"
+    is_ratio = True
+    lam = 0.0
+    methods = ("log-rank",)
+    estimators = ("cox",)
+
+    def levels(self, level: Array, effect: float) -> Array:
+        return np.array([effect * level, level]) / min(effect, 1)
 
 
-class HazardRatio(AnyHazard):
-    name, symbol, contrast_name, is_ratio = "hazard-ratio", "r", "hazard ratio", True
-    methods, estimators = ("log-rank",), ("cox",)
-
-    def hazards(self, mean: Array, effect: float) -> Array:
-        return np.array([effect * mean, mean]) * 2 / (1 + effect)
-
-    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
-        return _weibull(np.array([[effect], [1]]) / min(effect, 1) * level, shape, rng)
-
-
-class HazardDifference(AnyHazard):
-    name, symbol, contrast_name = "hazard-difference", "δ", "hazard difference"
+class HazardDifference(_AnyHazard):
+    name = "hazard-difference"
+    symbol = "δ"
+    contrast_name = "hazard difference"
+    lam = 1.0
+    per_level = True
     methods = estimators = ("lin-ying",)
 
-    def hazards(self, mean: Array, effect: float) -> Array:
-        lower = np.maximum(mean - abs(effect) / 2, 0)
-        return np.array([lower + max(effect, 0), lower + max(-effect, 0)])
-
-    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
-        times, higher = _weibull(np.array([level, level]), shape, rng), int(effect < 0)
-        times[higher] = np.minimum(times[higher], rng.standard_exponential(level.size) / (abs(effect) + 1e-250))
-        return times
+    def levels(self, level: Array, effect: float) -> Array:
+        return raised(level, effect)
 
 
-class TimeRatio(AnyHazard):
-    name, symbol, contrast_name, is_ratio = "time-ratio", "ρ", "time ratio", True
+class TimeRatio(_AnyHazard):
+    name = "time-ratio"
+    symbol = "ρ"
+    contrast_name = "time ratio"
+    is_ratio = True
     methods = estimators = ("sign",)
 
-    def stretch(self, effect: float) -> Array:
-        return np.array([[effect**0.5], [effect**-0.5]])
+    def obstacle(self, pairs: Pairs) -> str | None:
+        return None if pairs.members.cause is None else COMPETING
 
-    def draw(self, level: Array, effect: float, rng: np.random.Generator, shape: float, exposure: Array) -> Array:
-        return _weibull(np.array([level, level]), shape, rng) * [[effect], [1]] / max(effect, 1)
+    def levels(self, level: Array, effect: float) -> Array:
+        return np.array([level, level])
+
+    def stretch(self, effect: float) -> Array:
+        return np.array([[effect], [1]]) / max(effect, 1)
 
 
 MODELS = (HazardRatio(), HazardDifference(), TimeRatio())

@@ -1,40 +1,56 @@
 """A kind of outcome: what it accepts, and how its recorded values become draws."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from adequacy.errors import InputError
 from adequacy.models.base import Model
 from adequacy.models.draws import Noise
 from adequacy.models.shapes import Shape
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
+from adequacy.pairs.recording import Recording, limits
+from adequacy.pairs.recording.steps import Steps
 from adequacy.results import Array
+
+_FEATURES = {
+    "exposure": "Exposure applies to counts (--kind counts)",
+    "entry": "Delayed entry applies to times",
+    "lower": "A lower bound applies to times",
+    "shape": "A Weibull shape applies to times",
+    "censoring": "Censoring applies to times",
+}
 
 
 class Kind:
     """`models` are the confidence set's candidates, and `distribution_free` those that assume no law.
 
-    `outcomes` and `law` are words for the values and for the law that `models` share.
+    `opening` names the two whose estimates open a summary, the first of which tests "no effect". `outcomes`, `law` and
+    `level` are words for the values, for the law that `models` share, and for what the Box-Cox family relates.
+    `takes` lists which features it can have, and `plots` how its data are drawn.
     """
 
     name: str
     outcomes: str
     law = ""
+    level: str
     models: Sequence[Model]
     distribution_free: Sequence[Model] = ()
-    # Whether it can be censored, have an exposure, and be drawn as Bland and Altman do.
-    timed = counted = measured = False
+    opening: tuple[str, str]
+    takes: Collection[str] = ()
+    plots: Sequence[str] = ()
     floor = -math.inf
+
+    def require(self, features: Collection[str]) -> None:
+        for feature, words in _FEATURES.items():
+            if feature in features and feature not in self.takes:
+                raise InputError(f"{words}, not to {self.outcomes}.")
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
         """Refuse pairs or a shape that this kind cannot take, and return the shape."""
-        if "exposure" in pairs.design and not self.counted:
-            raise InputError(f"Exposure applies to counts (--kind counts), not to {self.outcomes}.")
-        if not self.timed:
+        if "censoring" not in self.takes:
             pairs.require(pairs.members.events, f"and it is marked as censored, which {self.outcomes} cannot be")
-            if shape != 1 or "entry" in pairs.design:
-                what = "A Weibull shape" if shape != 1 else "Delayed entry"
-                raise InputError(f"{what} applies to times, not to {self.outcomes}.")
+        present = {"shape": shape != 1, "lower": pairs.members.lower is not None}
+        self.require(pairs.design | {feature for feature, found in present.items() if found})
         return 1.0
 
     def accepts(self, pairs: Pairs) -> bool:
@@ -47,13 +63,22 @@ class Kind:
     def resolution(self, pairs: Pairs) -> float:
         return pairs.resolution
 
+    def recording(self, pairs: Pairs) -> Recording:
+        """Only times have visits, or cells that a check must allow for."""
+        return Recording(pairs.members, Steps(0.0), True, pairs.rounding)
+
+    def scale_obstacle(self, pairs: Pairs) -> str | None:
+        """Why the Box-Cox family cannot apply, if so."""
+        return None
+
     def copies(self, noise: Noise, rounding: str, noisy: bool) -> Iterator[tuple[Array, range]]:
         """Blocks of the members' values, shape (rows, members), with rounded ones drawn within their cells."""
-        pairs, values = noise.pairs, noise.pairs.members.values
+        pairs = noise.pairs
+        values = pairs.members.values
         if not self.resolution(pairs):
             yield from ((values[None], rows) for rows in (noise.blocks() if noisy else [range(1)]))
             return
-        low, high = recording.limits(values, pairs.resolution, rounding, self.floor)
+        low, high = limits(values, pairs.resolution, rounding, self.floor)
         yield from ((low + (high - low) * noise.for_members(rows), rows) for rows in noise.blocks())
 
 

@@ -1,36 +1,39 @@
-"""One set of pairs under analysis, so that its checks, estimates and plots share their work."""
+"""Pairs under analysis: of one kind, at one Weibull shape, with one seed."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from adequacy.errors import InputError, require_number
 from adequacy.models.draws import Noise
 from adequacy.models.kinds import Kind
+from adequacy.models.questions import covariate_columns
 from adequacy.models.shapes import Shape
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
 from adequacy.pairs.data import require_pairs
+from adequacy.pairs.recording import Bounds, Recording
 from adequacy.results import Array
 
-T = TypeVar("T")
 Times = TypeVar("Times", float, Array)
 
 
 @dataclass(eq=False, repr=False)
 class Sample:
-    """With a free shape, times are taken relative to `reference_time`, so that effects keep the time's own unit."""
+    """With a free shape, times are taken relative to `reference_time`, so that effects keep the time's own unit.
+
+    `recording` is that of the whole study, of which these pairs may be a part.
+    """
 
     pairs: Pairs
     kind: Kind
+    recording: Recording
     shape: Shape = 1.0
     seed: int = 0
     ties: str = "range"
     reference_time: float | None = None
-    _kept: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -38,7 +41,7 @@ class Sample:
     ) -> "Sample":
         """From options as the user gave them."""
         require_pairs(pairs)
-        sample = cls(pairs, kind, kind.validate(pairs, shape), seed, ties)
+        sample = cls(pairs, kind, kind.recording(pairs), kind.validate(pairs, shape), seed, ties)
         if reference_time is None:
             sample.reference_time = float(f"{sample.typical_time:.2g}") if sample.free else None
         elif sample.free:
@@ -49,25 +52,12 @@ class Sample:
         return sample
 
     def take(self, sets: Array) -> "Sample":
-        """These sets alone, without covariates, recorded as the whole was."""
-        pairs = self.pairs
-        part = Pairs.of(pairs.members.take(sets), {}, self.kind.resolution(pairs), pairs.rounding, pairs.origin)
-        sample = Sample(part, self.kind, self.shape, self.seed, self.ties, self.reference_time)
-        sample.cells, sample.roundings = self.cells, self.roundings
-        return sample
+        """These sets alone, without covariates."""
+        parts = replace(self.pairs.parts, covariates=()).take(sets)
+        return replace(self, pairs=Pairs.of(parts, self.resolution, self.pairs.rounding))
 
-    def once(self, compute: Callable[..., T], *arguments: Any) -> T:
-        """`compute(self, *arguments)`, kept for the next caller."""
-        if (compute, *arguments) not in self._kept:
-            self._kept[compute, *arguments] = compute(self, *arguments)
-        return self._kept[compute, *arguments]
-
-    def forget(self) -> None:
-        """Free the shared work, which is redone if it is needed again."""
-        self._kept.clear()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"_kept": {}}
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def free(self) -> bool:
@@ -79,33 +69,39 @@ class Sample:
         return 1.0 if isinstance(self.shape, str) else self.shape
 
     @property
+    def resolution(self) -> float:
+        return self.kind.resolution(self.pairs)
+
+    @property
     def rounded(self) -> bool:
-        return bool(self.kind.resolution(self.pairs) or self.cells)
+        return bool(self.resolution or self.recording.grid)
+
+    @property
+    def law_obstacle(self) -> str | None:
+        """Why no model with a law can take these data, if so."""
+        if "adjusters" in self.pairs.design:
+            return "their checks cannot allow for estimated adjusters"
+        if "links" in self.pairs.design:
+            return "their checks need independent sets"
+        return self.recording.obstacle
 
     @cached_property
     def noise(self) -> Noise:
         return Noise(self.pairs, self.seed)
 
     @cached_property
-    def cells(self) -> recording.Cells | None:
-        return recording.cells_of(self.pairs) if self.kind.timed else None
+    def bounds(self) -> Bounds:
+        return self.recording.bounds(self.pairs.members)
 
     @cached_property
-    def cell_numbers(self) -> Array:
-        assert self.cells
-        return recording.cell_numbers(self.pairs, self.cells)
-
-    def cell_end(self, index: Array) -> Array:
-        assert self.cells
-        return self.cells.start(index + 1, self.roundings[0])
+    def columns(self) -> Array:
+        """The covariates, with a row for each of their questions."""
+        return covariate_columns(self.pairs)
 
     @cached_property
-    def roundings(self) -> tuple[str, ...]:
-        return recording.plausible_roundings(self.pairs, self.cells)
-
-    @cached_property
-    def coarse(self) -> bool:
-        return recording.is_coarse(self.pairs, self.cells)
+    def arm(self) -> Array:
+        """1 for a treated member and 0 for a control, less the set's mean."""
+        return self.pairs.members.centred(self.pairs.members.treated * 1.0)
 
     @cached_property
     def typical_time(self) -> float:

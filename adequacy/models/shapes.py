@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
 Shape = float | Literal["free"]
@@ -34,7 +34,7 @@ def rough_shape(pairs: Pairs) -> float:
     """A first guess at the shape: the log of T/C is logistic with scale 1/shape."""
     members = pairs.members
     first = members.starts[:, members.events[members.starts].all(axis=0)]
-    times = np.maximum(recording.midpoints(pairs, pairs.rounding or "nearest")[first], 1e-50)
+    times = np.maximum(pairs.recording.midpoints()[first], 1e-50)
     spread = np.log(times[0] / times[1]).std() if times.shape[1] >= 5 else 0.0
     return math.pi / math.sqrt(3) / spread if spread > 1e-9 else 1.0
 
@@ -51,3 +51,16 @@ def free_shape_obstacle(pairs: Pairs) -> str | None:
     if 1.25 * guess <= SHAPE_RANGE[1]:
         return f"in this unit it may pass the limit of {limit:.3g}, so rescale the times to lie nearer 1"
     return f"the members of a pair agree so closely that it is about {guess:.0f}, near or past the limit of {limit:.3g}"
+
+
+def time_unit(pairs: Pairs) -> float:
+    """The geometric mean of the sets' total times, per event, in which the likelihoods are computed."""
+    totals = pairs.members.set_total(pairs.members.values) + pairs.resolution
+    return math.exp(np.log(totals[totals > 0]).mean()) * len(pairs) / float(pairs.members.events.sum())
+
+
+def rough_theta(pairs: Pairs) -> float:
+    """A first guess at log ψ, from which of each set's first two members fails first."""
+    times = pairs.members.values[pairs.members.starts]
+    treated, control = (pairs.members.events[pairs.members.starts] & (times <= times[::-1])).sum(axis=1).tolist()
+    return math.log((treated + 0.5) / (control + 0.5)) / 2

@@ -11,8 +11,10 @@ from adequacy.models import boxcox, hazards
 from adequacy.models.base import Estimator, Model, Residuals
 from adequacy.models.draws import Draws, Noise
 from adequacy.models.kinds import Kind
+from adequacy.models.population import Population
 from adequacy.models.shapes import SHAPE_RANGE, Shape, free_shape_obstacle, largest_shape, log_extent
-from adequacy.pairs import Pairs, recording
+from adequacy.pairs import Pairs
+from adequacy.pairs.recording import Recording
 from adequacy.results import Array
 
 WIDEST_SPAN = 1e30
@@ -22,6 +24,12 @@ def shares(treated: Array, control: Array) -> Residuals:
     """Two exponentials with one rate split their total uniformly, whatever the rate."""
     total = treated + control
     return Residuals(treated / total, total, control / total)
+
+
+def half_rate_difference(treated: Array, control: Array) -> tuple[float, float]:
+    """Δ from the first failures of uncensored pairs, and its standard error."""
+    exposure = 2 * np.minimum(treated, control).sum()
+    return np.sign(control - treated).sum() / exposure, math.sqrt(treated.size) / exposure
 
 
 class FamilyModel(Model):
@@ -37,10 +45,6 @@ class FamilyModel(Model):
         """The balance's coefficients. Rows are the treated arm's (N, E), and columns the control arm's."""
         raise NotImplementedError
 
-    def rate_limits(self, theta: float) -> tuple[float, float]:
-        """Whatever the pair effect: the least that the higher rate can be, and the most that the lower can."""
-        return 2 * abs(theta) * (self.lam > 0), 1 / (2 * abs(theta)) if self.lam < 0 and theta else math.inf
-
     def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
         """Times and events, shape (2, pairs), changed so that both members have one rate."""
         raise NotImplementedError
@@ -52,15 +56,23 @@ class FamilyModel(Model):
     def from_alpha(self, alpha: Array) -> Array:
         return np.exp(alpha) if self.lam == 0 else 1 + self.lam * np.asarray(alpha)
 
-    def sample(self, level: Array, effect: float, rng: np.random.Generator) -> Array:
-        rates = np.exp(boxcox.log_rates(np.log(level), self.lam, self.theta(effect)))
-        return rng.standard_exponential(rates.shape) / rates
+    def levels(self, level: Array, effect: float) -> Array:
+        return np.exp(boxcox.log_rates(np.log(level), self.lam, self.theta(effect)))
+
+    def draw(self, population: Population, effect: float, rng: np.random.Generator) -> Array:
+        rates = self.member_levels(population, effect)
+        spent = 0 if population.members.entry is None else population.members.entry**population.shape
+        return (spent + rng.standard_exponential(rates.size) / np.maximum(rates, 1e-200)) ** (1 / population.shape)
 
 
 class Multiplicative(FamilyModel):
     """Rates γψ and γ/ψ."""
 
-    name, lam, symbol, contrast_name, is_ratio = "multiplicative", 0.0, "ψ", "rate ratio", True
+    name = "multiplicative"
+    symbol = "ψ"
+    contrast_name = "rate ratio"
+    is_ratio = True
+    lam = 0.0
     estimators = ("marginal", "balance", "mixture", "integrated", "partial", "modified-profile", "profile")
     without_law = "hazard-ratio"
 
@@ -79,8 +91,8 @@ class Multiplicative(FamilyModel):
     def contrast(self, effect: float) -> float:
         return effect**2
 
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
-        return math.exp(np.log(control / treated).mean() / 2), 1 / math.sqrt(treated.size)
+    def start(self, draws: Draws) -> tuple[float, float]:
+        return math.exp(np.log(draws.control[0] / draws.treated[0]).mean() / 2), 1 / math.sqrt(len(draws.pairs))
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return control / effect**2
@@ -89,7 +101,11 @@ class Multiplicative(FamilyModel):
 class Additive(FamilyModel):
     """Rates ρ + Δ and ρ − Δ."""
 
-    name, lam, symbol, contrast_name = "additive", 1.0, "Δ", "rate difference"
+    name = "additive"
+    symbol = "Δ"
+    contrast_name = "rate difference"
+    lam = 1.0
+    per_level = True
     estimators = ("conditional", *FamilyModel.estimators)
     without_law = "hazard-difference"
 
@@ -108,8 +124,10 @@ class Additive(FamilyModel):
 
     def race(self, times: Array, events: Array, effect: float, noise: Noise) -> tuple[Array, Array]:
         """An independent exponential competes with the member whose rate is the lower."""
-        rival, arm = -np.log(noise.uniform(0, range(1))[0]) / (2 * abs(effect) + 1e-250), int(effect > 0)
-        times, events = times.copy(), events.copy()
+        rival = -np.log(noise.uniform(0, range(1))[0]) / (2 * abs(effect) + 1e-250)
+        arm = int(effect > 0)
+        times = times.copy()
+        events = events.copy()
         events[arm] |= rival < times[arm]
         times[arm] = np.minimum(times[arm], rival)
         return times, events
@@ -117,9 +135,8 @@ class Additive(FamilyModel):
     def contrast(self, effect: float) -> float:
         return 2 * effect
 
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
-        exposure = 2 * np.minimum(treated, control).sum()
-        return np.sign(control - treated).sum() / exposure, math.sqrt(treated.size) / exposure
+    def start(self, draws: Draws) -> tuple[float, float]:
+        return half_rate_difference(draws.treated[0], draws.control[0])
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return 1 / _positive(1 / control + 2 * effect)
@@ -131,8 +148,16 @@ class MeanAdditive(FamilyModel):
     An exponential is the squared modulus of a complex normal, and variances add.
     """
 
-    name, lam, symbol, contrast_name, needs_noise = "mean-additive", -1.0, "φ", "mean difference", True
-    can_race, extrapolates = False, True
+    name = "mean-additive"
+    symbol = "φ"
+    contrast_name = "mean difference"
+    lam = -1.0
+    needs_noise = True
+    can_race = False
+    extrapolates = True
+
+    def obstacle(self, pairs: Pairs) -> str | None:
+        return None if pairs.members.cause is None else hazards.COMPETING
 
     def residuals(self, draws: Draws, effect: float) -> Residuals:
         noise = draws.once(_transport_noise)
@@ -146,11 +171,11 @@ class MeanAdditive(FamilyModel):
     def contrast(self, effect: float) -> float:
         return -2 * effect
 
-    def guess(self, treated: Array, control: Array) -> tuple[float, float]:
+    def start(self, draws: Draws) -> tuple[float, float]:
         # Pairs with short times say most about a difference of means.
-        weight = 1 / (treated + control + math.exp(np.log(treated + control).mean())) ** 2
-        total = weight.sum()
-        return float(weight @ (control - treated) / total / 2), float(0.25 / np.sqrt(total))
+        sums = draws.treated[0] + draws.control[0]
+        weight = 1 / (sums + math.exp(np.log(sums).mean())) ** 2
+        return float(weight @ (draws.control[0] - draws.treated[0]) / weight.sum() / 2), 0.25 / math.sqrt(weight.sum())
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return _positive(control - 2 * effect)
@@ -183,8 +208,19 @@ MODELS = (Multiplicative(), Additive(), MeanAdditive())
 
 
 class Times(Kind):
-    name, outcomes, law, timed, floor = "times", "times to an event", "exponential", True, 0.0
-    models, distribution_free = MODELS, hazards.MODELS
+    name = "times"
+    outcomes = "times to an event"
+    law = "exponential"
+    level = "hazard"
+    models = MODELS
+    distribution_free = hazards.MODELS
+    opening = ("hazard-ratio", "hazard-difference")
+    takes = ("censoring", "entry", "lower", "shape")
+    plots = ("survival", "pairs")
+    floor = 0.0
+
+    def recording(self, pairs: Pairs) -> Recording:
+        return pairs.recording
 
     def validate(self, pairs: Pairs, shape: object) -> Shape:
         super().validate(pairs, shape)
@@ -199,7 +235,8 @@ class Times(Kind):
 
 
 def _require_times(pairs: Pairs) -> None:
-    times, events = pairs.members.values, pairs.members.events
+    times = pairs.members.values
+    events = pairs.members.events
     pairs.require(times >= 0, "but a time cannot be negative; for other outcomes use kind='measurements'")
     if times.max() == 1 and np.all((times == 0) | (times == 1)):
         raise InputError(
@@ -214,10 +251,10 @@ def _require_times(pairs: Pairs) -> None:
     if pairs.members.paired and events.all() and np.array_equal(pairs.treated, pairs.control):
         raise InputError("Every pair is tied, so the arms cannot be compared. Is one column a copy of the other?")
     if pairs.rounding == "up" and pairs.resolution:
-        pairs.require(recording.could_be_rounded_up(pairs), "which no time can be once rounded up")
-    elif not pairs.resolution and not times[events].all() and not recording.cells_of(pairs):
+        pairs.require(pairs.recording.could_be_rounded_up, "which no time can be once rounded up")
+    elif not pairs.resolution and not times[events].all() and not pairs.recording.grid:
         pairs.require(
-            recording.could_be_rounded_up(pairs),
+            pairs.recording.could_be_rounded_up,
             "so it was rounded, but no step is known. Give it with resolution= (--resolution)",
         )
     if np.ptp(log_extent(pairs)) > math.log(WIDEST_SPAN):

@@ -17,8 +17,7 @@ class Profile:
     """A log-likelihood in θ: the effect, or its log for a ratio. The axis starts at the maximum.
 
     `drop` is twice the fall from the maximum, calibrated to χ²₁. `ends` replaces the likelihood interval
-    with an exact one. Both `ends` and `shape_ends` take a confidence level. `flat` says that `drop` can be zero
-    away from the estimate, which is then infinite only if the axis starts at its limit.
+    with an exact one. Both `ends` and `shape_ends` take a confidence level. `theta` is the estimate, if the axis cannot show it.
     """
 
     drop: search.Function
@@ -33,7 +32,7 @@ class Profile:
     shape_ends: Callable[[float], Interval] | None = None
     sandwich_se: float | None = None
     nuisance: Mapping[str, float] = field(default_factory=dict)
-    flat: bool = False
+    theta: float | None = None
 
     @classmethod
     def normal(cls, theta: float, se: float, note: str = "") -> "Profile":

@@ -49,19 +49,24 @@ class Axis:
         return np.array([self.effect(x) for x in np.linspace(low - margin, high + margin, count)])
 
 
-def crossing(excess: Function, inside: float, step: float, limit: float, tolerance: float) -> float:
+def crossing(
+    excess: Function, inside: float, step: float, limit: float, tolerance: float = 0.0, *, within: float = 0.0
+) -> float:
     """Where `excess` turns positive, going from `inside` towards `limit`; infinite if it never does.
 
-    A lower limit is negative and an upper one positive.
+    A lower limit is negative and an upper one positive. The error is at most `within`, plus `tolerance` times the
+    last step.
     """
-    excess, step = cache(excess), math.copysign(step, limit)
+    excess = cache(excess)
+    step = math.copysign(step, limit)
     while inside != limit:
         outside = limit if abs(step) >= abs(limit - inside) else inside + step
         if excess(outside) > 0:
             if excess(inside) > 0:
                 return inside
-            return optimize.brentq(excess, inside, outside, xtol=tolerance * abs(outside - inside))
-        inside, step = outside, 2 * step
+            return optimize.brentq(excess, inside, outside, xtol=within + tolerance * abs(outside - inside))
+        inside = outside
+        step *= 2
     return math.copysign(math.inf, step)
 
 

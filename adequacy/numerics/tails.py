@@ -20,3 +20,12 @@ def log_chi2_two_sided(statistic: float, df: float) -> float:
     lower = float(special.chdtr(df, statistic))
     tail = lower if lower < 0.5 else float(special.chdtrc(df, statistic))
     return log_tail(2 * tail, math.sqrt(2 * statistic) - math.sqrt(2 * df))
+
+
+def normal_score(t: float, df: float) -> float:
+    """The z with the same tail as Student's t; Wallace's approximation where that underflows."""
+    if math.isinf(df):
+        return t
+    tail = special.stdtr(df, -abs(t))
+    size = -special.ndtri(tail) if tail > SMALLEST_PVALUE else math.sqrt(df * math.log1p(min(abs(t), 1e100) ** 2 / df))
+    return math.copysign(size, t)

@@ -1,5 +1,5 @@
-"""Validated, immutable matched pairs, and reading tables into them."""
+"""Validated, immutable matched pairs."""
 
-from adequacy.pairs.data import MAX_PAIRS, Pairs
+from adequacy.pairs.data import Pairs
 
-__all__ = ["MAX_PAIRS", "Pairs"]
+__all__ = ["Pairs"]

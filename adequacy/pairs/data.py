@@ -3,189 +3,294 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
 from adequacy.errors import InputError, require_choice, require_number
+from adequacy.pairs import variables
 from adequacy.pairs.accounting import Accounting, account
-from adequacy.pairs.covariates import Covariate
+from adequacy.pairs.assembly import Parts
 from adequacy.pairs.export import as_columns
 from adequacy.pairs.limits import LARGEST, SMALLEST
-from adequacy.pairs.limits import MAX_PAIRS as MAX_PAIRS
-from adequacy.pairs.limits import MIN_PAIRS as MIN_PAIRS
 from adequacy.pairs.members import Members
 from adequacy.pairs.origin import Origin
-from adequacy.pairs.reading.assembly import assemble, require_enough
-from adequacy.pairs.reading.frames import frame_table, sequence_table
-from adequacy.pairs.reading.request import Request
-from adequacy.pairs.resolution import Heap, infer_resolution
+from adequacy.pairs.recording import ROUNDINGS, Recording
+from adequacy.pairs.recording.steps import Steps, infer_steps
+from adequacy.pairs.variables import Adjusters, Covariate
 from adequacy.results import Array, FrozenDict, Result
 
-ROUNDINGS = ("nearest", "down", "up")
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from adequacy.pairs.links import Links
+
+
+class _Options(TypedDict, total=False):
+    covariates: Any
+    adjust: Any
+    cluster: object
+    frequency: object
+    event_value: object
+    censored_value: object
+    missing: object
+    resolution: float | None
+    rounding: str | None
+    decimal: str | None
+    time_unit: str | None
+    case_control: bool | None
+
+
+class ArmOptions(_Options, total=False):
+    """The keywords of `Pairs`."""
+
+    treated_event: object
+    control_event: object
+    treated_exposure: object
+    control_exposure: object
+    treated_entry: object
+    control_entry: object
+    treated_lower: object
+    control_lower: object
+    treated_member: object
+    control_member: object
+
+
+class _TableOptions(_Options, total=False):
+    member: str | None
+    start: str | None
+    follow_up: str | None
+    date_format: str | None
+
+
+class WideOptions(ArmOptions, _TableOptions, total=False):
+    """The keywords of `Pairs.from_wide`."""
+
+    treated: str
+    control: str
+    pair: str | None
+    treated_start: str | None
+    control_start: str | None
+    treated_follow_up: str | None
+    control_follow_up: str | None
+
+
+class LongOptions(_TableOptions, total=False):
+    """The keywords of `Pairs.from_long`."""
+
+    pair: str
+    arm: str
+    treated: object
+    control: object
+    outcome: str
+    event: str | None
+    sets: bool
+    exposure: str | float | None
+    entry: str | float | None
+    lower: str | None
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Pairs(Result):
-    """A treated and a control outcome for each pair.
+    """A treated and a control outcome for each pair, or for each member of a larger matched set.
 
-    Events are 0/1, true/false or yes/no; for other codes, `event_value` says which marks an event.
-    `resolution` is the step that outcomes were rounded to (0: exact; None: inferred from ties and
-    zeros), and `rounding` is "nearest", "down" or "up". A pair with a missing member is left out and
-    listed in `dropped`.
+    A pair with a missing member is left out, and listed in `dropped`. For a data frame use `from_wide` or
+    `from_long`, and for a file `read_pairs`.
 
-    `covariates` maps names to a value for each pair. An arm's events, exposure or entry time may be one constant.
-    `missing` lists the codes for a missing value; an empty list says that a number such as 999 is a true value.
+    Parameters
+    ----------
+    treated, control : sequence
+        Times, measurements, counts or yes/no outcomes. Series are matched on their index.
+    treated_event, control_event : sequence or constant, optional
+        1, true or yes for an event, and 0, false or no for a censored time.
+    event_value, censored_value : optional
+        The codes for an event and for a censored time, if they are others. Any further code is a competing event.
+        Without events, `event_value` is the level of a two-level outcome that counts as yes.
+    covariates : mapping, optional
+        A value for each pair, by name. Is the effect the same at every value?
+    adjust : mapping, optional
+        The treated and the control members' values, by name, of what the matching left unbalanced.
+    cluster : sequence, optional
+        Pairs with the same label are dependent.
+    treated_member, control_member : sequence, optional
+        Each member's id. Pairs that share a person are dependent.
+    frequency : sequence, optional
+        The number of pairs that each entry stands for.
+    treated_exposure, control_exposure : sequence or constant, optional
+        The time at risk, area or live time behind a count.
+    treated_entry, control_entry : sequence or constant, optional
+        The time at which a member came under observation.
+    treated_lower, control_lower : sequence, optional
+        The last time at which a member was known to have had no event. The outcome is then an upper bound.
+    resolution : float, optional
+        The step that outcomes were rounded to, or 0 if exact. By default it is inferred from ties and zeros.
+    rounding : {"nearest", "down", "up"}, optional
+        By default each is allowed for, where it matters.
+    time_unit : {"seconds", "minutes", "hours", "days", "weeks", "months", "years"}, optional
+        The unit of times, or of a count's exposure. It affects only how rates are written.
+    case_control : bool, optional
+        Whether the arms are cases and controls, and the outcome an exposure. By default it is so if the treated arm
+        is called "case".
+    missing : list, optional
+        Codes for a missing value. An empty list says that a number such as 999 is a true value.
+    decimal : {".", ","}, optional
+        The decimal mark, where text could be read two ways.
+
+    Attributes
+    ----------
+    treated, control, treated_event, control_event : ndarray
+        The members of the sets that are used.
+    dropped : tuple of str
+        The ids, or else row labels, of the sets left out.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> pairs = aq.Pairs([5.2, None, 1.4, 8.0], [3.1, 2.2, 0.9, 4.5])
+    >>> len(pairs), pairs.dropped
+    (3, ('1',))
     """
 
-    members: Members
-    covariates: Mapping[str, Covariate]
+    parts: Parts
     rounding: str | None
     stated_resolution: float | None
-    origin: Origin
 
-    def __init__(
-        self,
-        treated: Any,
-        control: Any,
-        *,
-        treated_event: Any = None,
-        control_event: Any = None,
-        covariates: Mapping[str, Any] | None = None,
-        treated_exposure: Any = None,
-        control_exposure: Any = None,
-        treated_entry: Any = None,
-        control_entry: Any = None,
-        event_value: object = None,
-        missing: object = None,
-        resolution: float | None = None,
-        rounding: str | None = None,
-        decimal: str | None = None,
-    ) -> None:
-        self._set(*assemble(*sequence_table(locals())), resolution, rounding)
+    def __init__(self, treated: Iterable[object], control: Iterable[object], **options: Unpack[ArmOptions]) -> None:
+        from adequacy.reading.frames import read_sequences
 
-    @classmethod
-    def from_wide(
-        cls,
-        frame: Any,
-        *,
-        treated: str = "treated",
-        control: str = "control",
-        treated_event: str | int | None = None,
-        control_event: str | int | None = None,
-        pair: str | None = None,
-        covariates: Iterable[str] | None = None,
-        treated_exposure: str | float | None = None,
-        control_exposure: str | float | None = None,
-        treated_entry: str | float | None = None,
-        control_entry: str | float | None = None,
-        start: str | None = None,
-        treated_start: str | None = None,
-        control_start: str | None = None,
-        follow_up: str | None = None,
-        treated_follow_up: str | None = None,
-        control_follow_up: str | None = None,
-        date_format: str | None = None,
-        event_value: object = None,
-        missing: object = None,
-        resolution: float | None = None,
-        rounding: str | None = None,
-        decimal: str | None = None,
-    ) -> "Pairs":
-        """From a data frame with one row per pair. `pair` optionally names a column of ids.
+        vars(self).update(vars(read_sequences(treated, control, options)))
 
-        `start` and `follow_up` are as in `from_long`, and serve both arms unless an arm has its own.
+    @staticmethod
+    def from_wide(frame: object, **options: Unpack[WideOptions]) -> "Pairs":
+        """Pairs from a data frame with one row for each pair.
+
+        Parameters
+        ----------
+        frame : data frame or mapping of columns
+        treated, control : str, default "treated" and "control"
+            The columns of outcomes.
+        pair : str, optional
+            A column of ids, by which dropped pairs are listed.
+        covariates : list of str, optional
+        adjust : mapping, optional
+            Each adjuster's treated and control column, as in ``{"bmi": ("bmi_1", "bmi_0")}``.
+        start, follow_up, date_format, member : str, optional
+            As in `from_long`. They serve both arms, unless an arm has its own, such as `treated_start`.
+        **options
+            Those of `Pairs`, with columns' names in place of sequences.
+
+        Examples
+        --------
+        >>> import adequacy as aq
+        >>> table = {"after": ["yes", "yes", "no"], "before": ["yes", "no", "yes"], "count": [20, 9, 4]}
+        >>> len(aq.Pairs.from_wide(table, treated="after", control="before", frequency="count"))
+        33
         """
-        request = Request.of(locals())
-        return cls.__new__(cls)._set(*assemble(frame_table(frame, request.wanted(), 1), request), resolution, rounding)
+        from adequacy.reading.frames import read_frame
 
-    @classmethod
-    def from_long(
-        cls,
-        frame: Any,
-        *,
-        pair: str,
-        arm: str,
-        treated: object,
-        outcome: str,
-        event: str | None = None,
-        control: object = None,
-        sets: bool = False,
-        covariates: Iterable[str] | None = None,
-        exposure: str | float | None = None,
-        entry: str | float | None = None,
-        start: str | None = None,
-        follow_up: str | None = None,
-        date_format: str | None = None,
-        event_value: object = None,
-        missing: object = None,
-        resolution: float | None = None,
-        rounding: str | None = None,
-        decimal: str | None = None,
-    ) -> "Pairs":
-        """From a data frame with one row per member. `treated` is the treated arm's label.
+        return read_frame(frame, options, long=False)
 
-        `control` picks one of several other arms, and `sets` admits any number of members in each arm. With
-        `start`, times are measured from that column's date. `follow_up` has the time of a censored member whose
-        outcome is empty.
+    @staticmethod
+    def from_long(frame: object, **options: Unpack[LongOptions]) -> "Pairs":
+        """Pairs or larger sets from a data frame with one row for each member.
+
+        Parameters
+        ----------
+        frame : data frame or mapping of columns
+        pair, arm, outcome : str
+            The columns of set ids, arm labels and outcomes.
+        treated : object
+            The treated arm's label. `control` picks one of several other arms.
+        sets : bool, default False
+            Whether an arm may have several members.
+        event, exposure, entry, lower, cluster, frequency : str, optional
+            Columns, with the meanings given for `Pairs`. `exposure`, `entry` and `frequency` may be constants.
+        covariates, adjust : list of str, optional
+            Columns of numbers or factors. One column may be both.
+        member : str, optional
+            The column of people's ids, or "none". One person's consecutive (start, stop) rows are joined.
+        start, date_format : str, optional
+            The column from which times are measured, and the form of its dates if that is unclear.
+        follow_up : str, optional
+            The column with the time of a censored member whose outcome is empty.
+        **options
+            The other options of `Pairs`.
+
+        Examples
+        --------
+        >>> import adequacy as aq
+        >>> table = {"id": [1, 1, 2, 2, 3, 3], "eye": ["laser", "none"] * 3, "months": [40, 12, 31, 35, 22, 9]}
+        >>> aq.Pairs.from_long(table, pair="id", arm="eye", treated="laser", outcome="months").treated
+        array([40., 31., 22.])
         """
-        request = Request.of(locals())
-        return cls.__new__(cls)._set(*assemble(frame_table(frame, request.wanted(), 2), request), resolution, rounding)
+        from adequacy.reading.frames import read_frame
+
+        return read_frame(frame, options, long=True)
 
     @classmethod
-    def of(
-        cls,
-        members: Members,
-        covariates: Mapping[str, Covariate],
-        resolution: float | None,
-        rounding: str | None,
-        origin: Origin | None = None,
-    ) -> "Pairs":
-        """From arrays that need no reading, as in a simulation."""
-        origin = origin or Origin(("treated", "control"), ("treated", "control"))
-        return cls.__new__(cls)._set(members, covariates, origin, resolution, rounding)
+    def of(cls, parts: Parts, resolution: float | None = None, rounding: str | None = None) -> "Pairs":
+        """From parts that need no reading, as in a simulation."""
+        pairs = cls.__new__(cls)
+        vars(pairs).update(parts=parts, rounding=rounding, stated_resolution=resolution)
+        return pairs
 
-    def _set(
-        self,
-        members: Members,
-        covariates: Mapping[str, Covariate],
-        origin: Origin,
-        resolution: float | None,
-        rounding: str | None,
-    ) -> "Pairs":
-        if resolution is not None:
-            resolution = require_number(resolution, "resolution", 0, LARGEST, closed=True)
-        vars(self).update(
-            members=members,
-            covariates=FrozenDict(covariates),
-            rounding=None if rounding is None else require_choice(rounding, ROUNDINGS, "rounding"),
-            stated_resolution=resolution,
-            origin=origin,
-        )
-        self._validate()
-        return self
-
-    def _validate(self) -> None:
+    def validated(self) -> "Pairs":
+        """These pairs, provided that every value and variable can be used."""
         size = np.abs(self.members.values)
         self.require(
             (size <= LARGEST) & ((size >= SMALLEST) | (size == 0)),
             f"but an outcome must be finite, and 0 or between {SMALLEST:g} and {LARGEST:g} in size",
         )
-        require_enough(len(self), self.origin)
+        for variable in (*self.parts.covariates, *self.parts.adjusters):
+            variables.require_levels(variable, len(self))
+        for variable in self.parts.covariates:
+            variables.require_varying(self.covariates[variable.name], variable)
+        if self.parts.adjusters:
+            variables.require_distinct(self.adjusters, self.parts.adjusters, self.members)
+        if self.members.cluster is not None and not np.ptp(self.members.cluster):
+            raise InputError("Every set is in one cluster, which leaves nothing to measure the error by.")
+        return self
 
     def require(self, good: Array, problem: str) -> None:
         """Refuse, naming the row and column, unless `good` holds for every outcome."""
         if not good.all():
-            members, origin, bad = self.members, self.origin, np.flatnonzero(~good)
-            index = bad[members.each(np.arange(len(self)))[bad].argmin()]
-            column = origin.columns[int(index >= members.arms[1].start)]
+            members = self.members
+            bad = np.flatnonzero(~good)
+            index = bad[members.sets[bad].argmin()]
+            column = self.origin.columns[0 if members.treated[index] else 1]
             raise InputError(
-                f"At {origin.noun} {members.rows[index]}, column {column!r}: the value is "
+                f"At {self.origin.noun} {members.rows[index]}, column {column!r}: the value is "
                 f"{members.values[index]:g}, {problem} ({bad.size:,} of {good.size:,} values affected)."
             )
 
     def __len__(self) -> int:
         return self.members.n_sets
+
+    @property
+    def members(self) -> Members:
+        return self.parts.members
+
+    @property
+    def origin(self) -> Origin:
+        return self.parts.origin
+
+    @cached_property
+    def covariates(self) -> Mapping[str, Covariate]:
+        return FrozenDict({each.name: Covariate.of(each, self.members) for each in self.parts.covariates})
+
+    @cached_property
+    def adjusters(self) -> Adjusters:
+        return Adjusters.of(self.parts.adjusters, self.members)
+
+    @cached_property
+    def links(self) -> "Links | None":
+        """Which sets are dependent, if any are."""
+        if self.members.person is None and self.members.cluster is None:
+            return None
+        from adequacy.pairs.links import Links
+
+        links = Links(self.members)
+        return links if links.total(np.ones(len(self))).max() > 1 else None
 
     @property
     def outcomes(self) -> Array:
@@ -219,46 +324,51 @@ class Pairs(Result):
 
     @property
     def dropped(self) -> tuple[str, ...]:
-        """Ids, or else row labels, of the pairs or sets left out for a missing value."""
         return self.origin.dropped
 
     @cached_property
     def censored(self) -> bool:
         return not self.members.events.all()
 
+    @cached_property
+    def steps(self) -> Steps:
+        if self.stated_resolution is not None or self.members.lower is not None:
+            return Steps(self.stated_resolution or 0.0)
+        # Censored times tie at the end of follow-up without being rounded.
+        return infer_steps(self.members.values[self.members.events])
+
+    @cached_property
+    def recording(self) -> Recording:
+        """How the values were recorded, if they are times."""
+        return Recording(self.members, self.steps, self.stated_resolution is not None, self.rounding)
+
     @property
     def resolution(self) -> float:
         """The rounding step, as stated or as ties and zeros show it. 0 means exact."""
-        return self._grid[0]
-
-    @property
-    def heap(self) -> Heap | None:
-        """The grid that many values lie on, if no resolution is stated and they are not all its multiples."""
-        return self._grid[1]
-
-    @cached_property
-    def _grid(self) -> tuple[float, Heap | None]:
-        if self.stated_resolution is not None:
-            return self.stated_resolution, None
-        # Censored times tie at the end of follow-up without being rounded.
-        return infer_resolution(self.members.values[self.members.events])
+        return self.steps.resolution
 
     @cached_property
     def accounting(self) -> Accounting:
-        return account(self.members)
+        return account(self.parts)
 
     @cached_property
     def design(self) -> frozenset[str]:
-        """What these data have beyond 1:1 pairs with covariates."""
+        """What these data have beyond independent 1:1 pairs with covariates."""
         members = self.members
-        has = {"sets": not members.paired, "entry": members.entry is not None, "exposure": members.exposure is not None}
+        has = {
+            "sets": not members.paired,
+            "entry": members.entry is not None,
+            "exposure": members.exposure is not None,
+            "adjusters": bool(self.parts.adjusters),
+            "links": self.links is not None,
+        }
         return frozenset(name for name, present in has.items() if present)
 
-    def to_frame(self) -> Any:
-        """A pandas data frame with one row per pair, or one per member if any set is larger."""
+    def to_frame(self) -> "DataFrame":
+        """A pandas data frame with a row for each pair; or for each member, with larger sets, adjusters or links."""
         import pandas as pd
 
-        return pd.DataFrame(as_columns(self.members, self.covariates))
+        return pd.DataFrame(as_columns(self.parts, self.covariates.values()))
 
 
 def require_pairs(pairs: object) -> None:
@@ -267,3 +377,10 @@ def require_pairs(pairs: object) -> None:
             f"Expected Pairs, not {type(pairs).__name__}. Build them with Pairs(treated, control), "
             "Pairs.from_wide, Pairs.from_long or read_pairs."
         )
+
+
+def require_rounding(resolution: object, rounding: object) -> None:
+    if resolution is not None:
+        require_number(resolution, "resolution", 0, LARGEST, closed=True)
+    if rounding is not None:
+        require_choice(rounding, ROUNDINGS, "rounding")

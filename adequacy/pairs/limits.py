@@ -1,15 +1,18 @@
 """The sizes of data that are accepted."""
 
-from collections.abc import Sized
-
 from adequacy.errors import InputError
 
-MIN_PAIRS, MAX_PAIRS = 3, 10_000_000
-MAX_MEMBERS, MAX_LEVELS = 1000, 50
+MIN_PAIRS = 3
+MAX_PAIRS = 10_000_000
+MAX_MEMBERS = 1000
+MAX_LEVELS = 50
+MAX_ADJUSTERS = 100
+MAX_BYTES = 2 * 10**9
 # Beyond these sizes, powers of an outcome leave the range of a float.
-SMALLEST, LARGEST = 1e-50, 1e50
+SMALLEST = 1e-50
+LARGEST = 1e50
 
 
-def require_size(rows: object, per_pair: int) -> None:
-    if isinstance(rows, Sized) and getattr(rows, "shape", None) != () and len(rows) > per_pair * MAX_PAIRS:
+def require_size(pairs: float) -> None:
+    if pairs > MAX_PAIRS:
         raise InputError(f"There are more than {MAX_PAIRS:,} pairs, which is the limit. Analyse a random sample.")

@@ -8,27 +8,35 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from adequacy.analysis import Analysis, diagnostics
-from adequacy.analysis.changes import changes
 from adequacy.analysis.many import Analyses
 from adequacy.analysis.planning import Power
-from adequacy.analysis.setting import setting
 from adequacy.errors import InputError
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.report import output, plots
 from adequacy.report.backend import Figure, drawing
 from adequacy.report.canvas import PANEL
 from adequacy.report.plots import data, estimates, naming, rates, whole
-from adequacy.report.plots.changes import draw_series
+from adequacy.report.plots.changes import draw_change
+from adequacy.report.plots.whole import Drawer
 
 _FLAT = "A model says that the effect on its scale is flat. Each interval is for its own point alone."
 _CAPTIONS = {
     "forest": (
-        "Estimates and compatible effects",
-        "Quote the estimate and its interval, which assume the model. The bar holds the effects that a joint test "
-        "of effect and fit does not reject. Ratios share a log scale, and an arrowhead marks an unbounded end.",
+        "The estimates",
+        "Quote the averages and their intervals. Under a law, a bar holds the effects that a joint test of effect and "
+        "fit does not reject. Ratios share a log scale, and an arrowhead marks an unbounded end.",
+    ),
+    "scale": (
+        "The scale",
+        "On the right scale the effect has no trend with the level. λ is 0 for a constant ratio, and 1 for a constant "
+        "difference.",
+    ),
+    "meaning": (
+        "What the scale means",
+        "The effect at each control level. The band allows for not knowing the scale. Points are the ratios within "
+        "groups, which average over the levels in each.",
     ),
     "time": (
         "The effect over time",
@@ -45,7 +53,7 @@ _CAPTIONS = {
     ),
     "covariate": ("The effect over {}", f"The model is fitted within each group. {_FLAT}"),
     "survival": (
-        "Survival by arm",
+        "The arms over time",
         "These curves ignore the matching, so they describe the arms and test nothing. Their hazards can converge "
         "though the ratio within every pair is constant. Where censored times are few, ticks mark them.",
     ),
@@ -79,49 +87,69 @@ class Chart:
     """A figure as one drawing function for each panel, so that a page can wrap the panels."""
 
     name: str
-    panels: list[Callable[..., Any]]
+    panels: list[Drawer]
     title: str = ""
     caption: str = ""
     size: tuple[float, float] = PANEL
 
 
-def _each(result: Analysis, plot: Callable[..., Any], has: Callable[..., object] = bool) -> list[Callable[..., Any]]:
+def _each(result: Analysis, plot: Drawer, has: Callable[..., object] = bool) -> list[Drawer]:
     return [partial(plot, result, model=part.name) for part in naming.checked(result) if has(part)]
 
 
-def charts(result: Analysis) -> list[Chart]:
-    """The report's figures, in the order of the reader's questions."""
-    return [chart for chart in _charts(result) if chart.panels]
+def _chart(name: str, panels: list[Drawer], size: tuple[float, float] = PANEL, remark: str = "") -> list[Chart]:
+    title, caption = _CAPTIONS.get(name, ("", ""))
+    return [Chart(name, panels, title, caption + remark, size)] if panels else []
 
 
-def _charts(result: Analysis) -> Iterator[Chart]:
-    found, timed = result.confidence_set, setting(result).kind.timed
-    yield Chart("forest", [partial(plots.forest, result)], *_CAPTIONS["forest"], estimates.forest_size(result))
-    for change in changes(result):
+def answer(result: Analysis) -> list[Chart]:
+    panels = whole.scale_panels(result)
+    forest = _chart("forest", [partial(plots.forest, result)], estimates.forest_size(result))
+    return [*_chart("scale", panels[:1]), *_chart("meaning", panels[1:]), *forest]
+
+
+def groups(result: Analysis) -> list[Chart]:
+    found = []
+    for change in result.changes:
         title, caption = _CAPTIONS[change.over]
-        panels: list[Callable[..., Any]] = [partial(draw_series, result, change, each) for each in change.series]
-        yield Chart(f"effects-{change.name}", panels, title.format(change.name), caption)
-    if timed:
-        title, caption = _CAPTIONS["survival"]
-        caption += _FEW_ENTERED * ("entry" in result.pairs.design)
-        yield Chart("survival", [partial(plots.survival, result)], title, caption, data.SURVIVAL_SIZE)
-    elif not diagnostics.scatter_obstacle(found):
-        yield Chart("pairs", [partial(plots.pairs, result)], *_CAPTIONS["pairs"])
-    if result.agreement:
-        panels = _each(result, plots.bland_altman, lambda part: part.name in result.agreement)
-        yield Chart("bland-altman", panels, *_CAPTIONS["bland-altman"])
-    title, caption = _CAPTIONS["residuals"]
-    caption += _LAW_FAILED * result.findings.law_failed
-    yield Chart("residuals", _each(result, plots.residuals, diagnostics.has_trend), title, caption)
-    yield Chart("uniformity", _each(result, plots.uniformity, diagnostics.has_uniformity), *_CAPTIONS["uniformity"])
+        panels: list[Drawer] = [partial(draw_change, result, change, model) for model in change.models]
+        found.append(Chart(f"effects-{change.name}", panels, title.format(change.name), caption))
+    return found
+
+
+def of_data(result: Analysis) -> list[Chart]:
+    if "survival" in result.sample.kind.plots:
+        remark = _FEW_ENTERED if "entry" in result.pairs.design else ""
+        return _chart("survival", [partial(plots.survival, result)], data.SURVIVAL_SIZE, remark)
+    return [
+        *_scatter(result),
+        *_chart("bland-altman", _each(result, plots.bland_altman, lambda p: p.name in result.agreement)),
+    ]
+
+
+def _scatter(result: Analysis) -> list[Chart]:
+    return (
+        [] if diagnostics.scatter_obstacle(result.confidence_set) else _chart("pairs", [partial(plots.pairs, result)])
+    )
+
+
+def of_checks(result: Analysis) -> list[Chart]:
+    remark = _LAW_FAILED if result.findings.law_failed else ""
+    residuals = _chart("residuals", _each(result, plots.residuals, diagnostics.has_trend), remark=remark)
+    return residuals + _chart("uniformity", _each(result, plots.uniformity, diagnostics.has_uniformity))
+
+
+def of_many(analyses: Analyses) -> Chart:
+    caption = "A bar past the limit of chance shows that the model fails for some outcomes."
+    return Chart("many", [analyses.plot], "How often each model is excluded", caption, rates.many_size(analyses))
 
 
 def _further(result: Analysis) -> Iterator[Chart]:
     """The figures that are too slow, or say too little, for the report."""
-    if setting(result).kind.timed and not diagnostics.scatter_obstacle(result.confidence_set):
-        yield Chart("pairs", [partial(plots.pairs, result)])
-    yield Chart("pvalues", _each(result, plots.pvalues))
-    yield Chart("qq", _each(result, partial(plots.uniformity, qq=True), diagnostics.has_uniformity))
+    if "survival" in result.sample.kind.plots:
+        yield from _scatter(result)
+    yield from _chart("pvalues", _each(result, plots.pvalues))
+    yield from _chart("qq", _each(result, partial(plots.uniformity, qq=True), diagnostics.has_uniformity))
     if result.family:
         yield Chart("region", [partial(plots.region, result)])
         yield Chart("profile", [partial(plots.profile, result)])
@@ -133,7 +161,7 @@ def _blank(size: tuple[float, float]) -> Figure:
     return Figure(size, layout="constrained")
 
 
-def draw(panels: list[Callable[..., Any]], size: tuple[float, float] = PANEL) -> Figure:
+def draw(panels: list[Drawer], size: tuple[float, float] = PANEL) -> Figure:
     figure = _blank((size[0] * len(panels), size[1]))
     for drawer, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
         drawer(ax=ax)
@@ -162,7 +190,7 @@ def _files(result: Analysis | Analyses | Precision | Power) -> dict[str, Callabl
     if not isinstance(result, Analysis):
         return {type(result).__name__.lower(): partial(draw, [result.plot])}
     files: dict[str, Callable[[], Figure]] = {"overview": partial(whole.compose, result, _blank)}
-    for chart in (chart for chart in (*charts(result), *_further(result)) if chart.panels):
+    for chart in (*answer(result), *groups(result), *of_data(result), *of_checks(result), *_further(result)):
         # A covariate's name must not steer the path, or clash with another on a disk that ignores case.
         name = re.sub(r"\W+", "-", chart.name).strip("-").lower()[:60]
         files[f"{name}-{len(files)}" if name in files else name] = partial(draw, chart.panels, chart.size)

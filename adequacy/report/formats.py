@@ -13,10 +13,12 @@ def printable(text: str) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
+    if math.isnan(value):
+        return "none"
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if 10**digits <= abs(value) < 1e7:
-        return f"{value:.0f}"
+        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"
     return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
 
 
@@ -37,7 +39,7 @@ def pvalue(value: float) -> str:
 
 
 def p_equals(value: float) -> str:
-    return f"p {'= ' * (value >= 1e-15)}{pvalue(value)}"
+    return f"p {pvalue(value)}" if value < 1e-15 else f"p = {pvalue(value)}"
 
 
 def percent(share: float) -> str:
@@ -50,4 +52,4 @@ def listing(items: Iterable[str], last: str = "and") -> str:
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -13,12 +13,14 @@ def require_target(path: str | os.PathLike[str], source: str | None) -> Path:
     name = os.fspath(path)
     try:
         target = Path(path).resolve()
-        exists, in_folder = target.exists(), target.parent.is_dir()
+        exists = False
+        with suppress(FileNotFoundError, NotADirectoryError):  # exists() would hide a name that is too long
+            exists = bool(target.stat())
     except (OSError, RuntimeError, ValueError) as error:  # a name too long or impossible, or a loop of links
         raise InputError(f"Cannot write {name!r}: {getattr(error, 'strerror', error)}.") from None
     if source and exists and os.path.exists(source) and target.samefile(source):
         raise InputError(f"{name!r} is the input file, and will not be overwritten. Choose another name.")
-    if not in_folder:
+    if not target.parent.is_dir():
         raise InputError(f"Cannot write {name!r}: its folder does not exist.")
     if (exists and not target.is_file()) or name.endswith(("/", os.sep)):
         raise InputError(f"Cannot write {name!r}: it is not a regular file. Give a file's name.")

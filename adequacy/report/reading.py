@@ -2,26 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
 
+from adequacy.analysis.setting import Found
+from adequacy.models.sample import Sample
 from adequacy.pairs import Pairs
 from adequacy.pairs.origin import Origin
 from adequacy.report.formats import count, listing
 
 _SHOWN = 20
+_ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
 
 
-def what_was_read(pairs: Pairs) -> list[str]:
-    return [_used(pairs), *_left_out(pairs), *_events(pairs), *_design(pairs), *_interpretation(pairs.origin)]
+def what_was_read(pairs: Pairs, *more: str) -> list[str]:
+    about = [_used(pairs), *_events(pairs), *more, *_design(pairs), *_interpretation(pairs.origin)]
+    return [" ".join(about), *_left_out(pairs)]
+
+
+def study(result: Found) -> list[str]:
+    return what_was_read(result.pairs, outcomes(result.sample))
 
 
 def _used(pairs: Pairs) -> str:
-    origin, used = pairs.origin, count(len(pairs), "pair")
+    origin = pairs.origin
+    used = count(len(pairs), "pair")
     if not pairs.members.paired:
         kinds = [f"{sets:,} of {kind}" for kind, sets in pairs.accounting.compositions.items()]
         used = f"{count(len(pairs), 'set')} ({_some(kinds)})"
-    arms = "" if origin.arms == ("treated", "control") else f" Treated: {origin.arms[0]}; control: {origin.arms[1]}."
-    return f"{used} used, {len(pairs.dropped):,} dropped.{arms}"
+    treated, control = origin.arms
+    arms = (
+        f": cases ({treated}) against controls ({control})" if origin.case_control else f": {treated} against {control}"
+    )
+    return f"{used} used, {len(pairs.dropped):,} dropped{'' if origin.arms == ('treated', 'control') else arms}."
 
 
 def _some(items: Sequence[str]) -> str:
@@ -44,32 +55,58 @@ def _left_out(pairs: Pairs) -> Iterator[str]:
 
 
 def _events(pairs: Pairs) -> Iterator[str]:
-    if coding := _event_coding(pairs.origin):
-        tally, codes = pairs.accounting, ", ".join(f"{code} = {meaning}" for code, meaning in coding.items())
-        sets = [f"{sets:,}" for sets in tally.pairs_by_events]
-        numbers = list(map(str, range(len(sets))))
-        if len(sets) > 6:
-            numbers[5:], sets[5:] = ["more"], [f"{sum(tally.pairs_by_events[5:]):,}"]
-        yield (
-            f"Events ({codes}): {tally.events_by_arm[0]:,} treated, {tally.events_by_arm[1]:,} control. "
-            f"{'Pairs' if pairs.members.paired else 'Sets'} with {listing(numbers)} events: {listing(sets)}."
-        )
+    if coding := pairs.origin.event_coding:
+        codes = ", ".join(f"{code} = {meaning}" for code, meaning in sorted(coding.items()))
+        treated, control = pairs.accounting.events_by_arm
+        yield f"Events ({codes}): {treated:,} against {control:,}."
+        for code, (treated, control) in pairs.accounting.competing.items():
+            yield f"Competing events of code {code}: {treated:,} against {control:,}."
 
 
-def _event_coding(origin: Origin) -> dict[str, str]:
-    return {code: "event" if seen else "censored" for code, seen in sorted(origin.event_coding.items())}
+def outcomes(sample: Sample) -> str:
+    """How the values were understood."""
+    pairs = sample.pairs
+    text = f"Outcomes are {sample.kind.outcomes.removesuffix(' outcomes')}"
+    if "censoring" in sample.kind.takes and not (pairs.censored or pairs.origin.event_coding):
+        text += " (if not, set --kind)"
+    return f"{text}{f' in {pairs.origin.unit}' if pairs.origin.unit and 'exposure' not in pairs.design else ''}{recorded(sample)}."
+
+
+def recorded(sample: Sample) -> str:
+    """What each recorded value is taken to stand for."""
+    recording = sample.recording
+    timing = recording.timing
+    step = timing.grid.step if timing.grid else sample.resolution
+    match timing.cause:
+        case "stated":
+            return ", each between its own bounds"
+        case "visits":
+            return f", found at visits about {step:.3g} apart, so each lies anywhere since the visit before"
+        case "rough visits":
+            return f", which cluster about {step:.3g} apart as if found at visits, so any such delay is allowed for"
+        case "heaping":
+            return f", some heaped at multiples of {recording.steps.heap and recording.steps.heap.step:.3g}, which is allowed for"
+    if not step:
+        return ""
+    source = "stated" if sample.pairs.stated_resolution else "inferred"
+    ways = listing((_ROUNDED[way] for way in recording.roundings), "or")
+    return f", in steps of {step:.3g} ({source}; rounded {ways})"
 
 
 def _design(pairs: Pairs) -> Iterator[str]:
-    parts = []
+    origin = pairs.origin
+    for role in ("exposure", "entry", "frequency"):
+        if role in origin.roles:
+            yield f"{role.capitalize()}: {' and '.join(dict.fromkeys(origin.roles[role]))}."
+    if origin.joined:
+        yield f"{count(origin.joined, 'row')} joined to the same person's next."
+    if pairs.links:
+        shared = {"people": pairs.accounting.people, "clusters": pairs.accounting.clusters}
+        yield f"Intervals allow for shared {listing(f'{name} ({n:,} in all)' for name, n in shared.items() if n)}."
+    adjusted = [variable.name for variable in pairs.parts.adjusters]
+    yield f"Adjusted for {listing(adjusted)}, and nothing else." if adjusted else "Not adjusted beyond the matching."
     if pairs.covariates:
-        names = [name + _levels(covariate.levels) for name, covariate in pairs.covariates.items()]
-        parts.append(f"Covariate{'s' * (len(names) > 1)}: {listing(names)}.")
-    for title, arms in (("Exposure", pairs.origin.exposure), ("Entry", pairs.origin.entry)):
-        if arms:
-            parts.append(f"{title}: {arms[0]}" + ("." if arms[0] == arms[1] else f" (treated), {arms[1]} (control)."))
-    if parts:
-        yield " ".join(parts)
+        yield f"Effect compared across {listing(name + _levels(c.levels) for name, c in pairs.covariates.items())}."
 
 
 def _levels(levels: Sequence[str]) -> str:
@@ -78,29 +115,17 @@ def _levels(levels: Sequence[str]) -> str:
 
 def _interpretation(origin: Origin) -> Iterator[str]:
     """Each choice that was made in reading the cells."""
-    coding = ", ".join(f"{label} = {value}" for label, value in sorted(origin.outcome_coding.items()))
-    parts = [
-        origin.sheet and f"Read from the sheet {origin.sheet!r}.",
-        origin.row_names and "The first cell of each row has no heading, and was taken as the row's name.",
-        origin.unit and f"Values are in {origin.unit}.",
-        coding and f"Outcomes: {coding}.",
-        origin.missing_codes and f"Read as missing: {', '.join(origin.missing_codes)}.",
-    ]
-    if line := " ".join(part for part in parts if isinstance(part, str) and part):
-        yield line
+    if origin.sheet:
+        yield f"Read from the sheet {origin.sheet!r}."
+    if origin.row_names:
+        yield "The first cell of each row has no heading, and was taken as the row's name."
+    if origin.outcome_coding:
+        yield f"Coding: {', '.join(f'{label} = {value}' for label, value in sorted(origin.outcome_coding.items()))}."
+    if origin.missing_codes:
+        yield f"Read as missing: {', '.join(origin.missing_codes)}."
 
 
-def ignored_status(pairs: Pairs) -> list[str]:
-    if not pairs.origin.unused_status:
-        return []
-    return [
-        f"Note: column {listing(map(repr, pairs.origin.unused_status), 'or')} looks like event status but was not "
-        "named, so every time was taken as an event. Ignoring censoring gives wrong answers: if it is status, name "
-        "it with --event, or with --treated-event and --control-event."
-    ]
-
-
-def record(pairs: Pairs) -> dict[str, Any]:
+def record(pairs: Pairs) -> dict[str, object]:
     origin = pairs.origin
     return {
         "used": len(pairs),
@@ -115,15 +140,16 @@ def record(pairs: Pairs) -> dict[str, Any]:
         "resolution_stated": pairs.stated_resolution is not None,
         "rounding": pairs.rounding,
         **asdict(pairs.accounting),
-        "event_coding": _event_coding(origin),
+        "event_coding": dict(sorted(origin.event_coding.items())),
         "outcome_coding": dict(sorted(origin.outcome_coding.items())),
         "covariates": {name: {"levels": covariate.levels or None} for name, covariate in pairs.covariates.items()},
-        "exposure": origin.exposure or None,
-        "entry": origin.entry or None,
+        "adjusters": [variable.name for variable in pairs.parts.adjusters],
+        "exposure": origin.roles.get("exposure"),
+        "entry": origin.roles.get("entry"),
         "unit": origin.unit,
+        "case_control": origin.case_control,
         "missing_codes": origin.missing_codes,
         "sheet": origin.sheet,
         "unused_status_columns": origin.unused_status,
         "unused_exposure_columns": origin.unused_exposure,
-        "unused_entry_columns": origin.unused_entry,
     }

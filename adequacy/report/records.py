@@ -13,16 +13,20 @@ import numpy as np
 from adequacy import __version__
 from adequacy.analysis import Analysis
 from adequacy.analysis.findings import Findings, findings
+from adequacy.analysis.fits import Fit
 from adequacy.analysis.many import Analyses
 from adequacy.analysis.planning import Point, Power, Rival
-from adequacy.checks import Check
+from adequacy.analysis.setting import parts
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.family.estimate import FamilyFit
-from adequacy.likelihoods import Fit
+from adequacy.family.scale import Scale
 from adequacy.likelihoods.duplicates import Precision
+from adequacy.models.checks import Check
 from adequacy.pairs import Pairs
-from adequacy.report import layout, reading, sentences
+from adequacy.report import reading, sentences
 from adequacy.report.formats import printable
+from adequacy.report.many import most_often
+from adequacy.report.words import Words
 
 Record = dict[str, Any]
 
@@ -36,7 +40,7 @@ def to_dict(value: Any) -> Any:
         return [to_dict(item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
-    return None if isinstance(value, float) and math.isinf(value) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _fields(result: object, names: str) -> Record:
@@ -61,17 +65,20 @@ def _check(check: Check) -> Record:
 @_record.register
 def _model_set(part: ModelSet) -> Record:
     names = _fields(part.model, "symbol contrast_name")
-    return _fields(part, "name compatible pvalue intervals contrast_intervals shape_interval obstacle best") | names
+    return (
+        _fields(part, "name compatible testable pvalue intervals contrast_intervals shape_interval obstacle best")
+        | names
+    )
 
 
 @_record.register
 def _confidence_set(chosen: ConfidenceSet) -> Record:
     sample = chosen.sample
-    verdict = sentences.verdict(findings([chosen]), sample, chosen.confidence_level, {}, None)
+    verdict = sentences.with_law(findings([chosen]), Words(chosen))
     return _fields(chosen, "confidence_level method exact n_resamples reference_time") | {
         "kind": sample.kind.name,
         "shape": sample.shape,
-        "roundings": sample.roundings if sample.rounded else (),
+        "roundings": sample.recording.roundings if sample.rounded else (),
         "verdict": " ".join(verdict),
         "models": list(chosen),
     }
@@ -86,30 +93,34 @@ def _findings(found: Findings) -> Record:
 def _fit(fit: Fit) -> Record:
     names = "likelihood effect se sandwich_se interval contrast contrast_interval confidence_level loglik"
     return {"model": fit.model.name} | _fields(
-        fit, names + " shape shape_interval reference_time nuisance consistent note"
+        fit, names + " shape shape_interval reference_time nuisance adjusters consistent note"
     )
 
 
 @_record.register
 def _family(family: FamilyFit) -> Record:
-    record = _fields(
-        family, "likelihood identified lam theta lam_interval widened confidence_level shape loglik converged gap"
-    )
+    record = _fields(family, "likelihood identified lam theta lam_interval confidence_level shape loglik converged gap")
     return record if family.identified else record | {"lam": None, "theta": None}
 
 
 @_record.register
+def _scale(scale: Scale) -> Record:
+    record = _fields(scale, "identified lam lam_interval pvalue fits witness confidence_level")
+    return record if scale.identified else record | {"lam": None}
+
+
+@_record.register
 def _analysis(result: Analysis) -> Record:
-    record = _fields(result, "seed pairs confidence_set distribution_free no_effect_pvalue fits by_covariate agreement")
-    record |= _fields(result, "partial family shape_failed findings")
-    # A second analysis is never run unasked.
-    words = {"free_shape": None, "verdict": " ".join(layout.verdict(result)), "notes": layout.notes(result)}
-    return {"version": __version__} | record | words
+    names = "seed pairs confidence_set distribution_free no_effect_pvalue fits scale by_covariate balance agreement"
+    words = Words(result)
+    verdict = [*sentences.verdict(result, words), *sentences.with_law(result.findings, words)]
+    prose = {"verdict": " ".join(verdict), "notes": sentences.notes(result.findings)}
+    return {"version": __version__} | _fields(result, f"{names} partial family shape_failed findings") | prose
 
 
 @_record.register
 def _analyses(many: Analyses) -> Record:
-    verdict = " ".join(sentences.most_often(many))
+    verdict = most_often(many)
     return (
         {"version": __version__, "verdict": verdict}
         | _fields(many, "confidence_level tallies errors")
@@ -125,7 +136,7 @@ def _precision(result: Precision) -> Record:
 
 @_record.register
 def _power(result: Power) -> Record:
-    record = _fields(result, "effect scenario confidence_level target max_pairs seed")
+    record = _fields(result, "effect scenario confidence_level target width max_pairs seed")
     return {"model": result.model.name} | record | {"rivals": list(result.rivals.values())}
 
 
@@ -140,8 +151,8 @@ def _point(point: Point) -> Record:
 
 
 def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
-    sets, fits = (result.sets, result.fits) if isinstance(result, Analysis) else ([result], {})
-    for part in (part for found in sets for part in found):
+    fits = result.fits if isinstance(result, Analysis) else {}
+    for part in parts(result):
         row = {"model": part.name} | _fields(part, "compatible pvalue intervals contrast_intervals")
         row["contrast_name"] = part.model.contrast_name
         if fit := fits.get(part.name):
@@ -151,18 +162,22 @@ def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
 
 
 _COLUMNS = "outcome model contrast_name compatible pvalue contrast contrast_low contrast_high compatible_low"
-_COLUMNS += " compatible_high no_effect_pvalue pairs dropped error"
+_COLUMNS += " compatible_high no_effect_pvalue no_effect_fdr lam lam_low lam_high pairs dropped error"
 
 
 def _rows(many: Analyses) -> list[Record]:
-    rows, empty = [], dict.fromkeys(_COLUMNS.split())
+    rows = []
+    empty = dict.fromkeys(_COLUMNS.split())
     for label in many.labels:
         if label in many.errors:
             rows.append(empty | {"outcome": label, "error": many.errors[label]})
             continue
         result = many[label]
         shared = {"outcome": label, "no_effect_pvalue": result.no_effect_pvalue, "pairs": len(result.pairs)}
-        shared["dropped"] = len(result.pairs.dropped)
+        shared |= {"dropped": len(result.pairs.dropped), "no_effect_fdr": many.fdr[label]}
+        if (scale := result.scale) and scale.compatible:
+            shared["lam"] = scale.lam if scale.identified else None
+            shared["lam_low"], shared["lam_high"] = scale.lam_interval
         for row in _model_rows(result):
             if pieces := row["contrast_intervals"]:
                 row["compatible_low"], row["compatible_high"] = pieces[0][0], pieces[-1][1]
@@ -192,4 +207,4 @@ def _as_text(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    return f"'{printable(value)}" if value.lstrip().startswith(("=", "+", "-", "@")) else printable(value)

@@ -1,278 +1,210 @@
-"""The findings in words: the verdict, and a sentence for each note."""
+"""The findings in words: how large the effect is, on what scale it is constant, and what a law would add."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 
-from adequacy.analysis.findings import Findings, Note
-from adequacy.analysis.many import Analyses
+from adequacy.analysis import Analysis
+from adequacy.analysis.findings import Exclusion, Findings, Note
+from adequacy.analysis.fits import Fit
+from adequacy.confidence_sets import ModelSet
 from adequacy.family.estimate import FamilyFit
-from adequacy.likelihoods import Fit
-from adequacy.models import Model
-from adequacy.models.sample import Sample
-from adequacy.report import reading
+from adequacy.models import BUILT_IN
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
+from adequacy.report.words import Words
+from adequacy.results import Interval
 
-_ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
-
-
-def outcomes(sample: Sample) -> str:
-    """How the values were understood."""
-    pairs, kind = sample.pairs, sample.kind
-    text = f"Outcomes are {kind.outcomes.removesuffix(' outcomes')}" + " (if not, set --kind)" * (
-        kind.timed and not pairs.censored
-    )
-    if not kind.resolution(pairs):
-        return text + "."
-    source, roundings = "stated" if pairs.stated_resolution else "inferred", [_ROUNDED[r] for r in sample.roundings]
-    assumed = "" if pairs.rounding else ", assumed" if len(roundings) == 1 else ""
-    return f"{text}, in steps of {pairs.resolution:.3g} ({source}; rounded {listing(roundings, 'or')}{assumed})."
+_KEY = "0 is a ratio, 1 a difference"
+ADVICE = " A predictor of the level would help (--covariate)."
 
 
-def contrast_name(model: Model, shape: float, reference_time: float | None) -> str:
-    """With a stated Weibull shape, a difference refers to a power of the times."""
-    powered = shape != 1 and not model.is_ratio and not model.distribution_free and reference_time is None
-    return model.contrast_name + f" (time^{shape:.3g})" * powered
+def verdict(result: Analysis, words: Words) -> list[str]:
+    return [opening(result, words), *imbalance(result, words), scale(result, words)]
 
 
-def law(sample: Sample) -> str:
-    return sample.kind.law if sample.shape == 1 else "Weibull"
-
-
-def _constant(found: Findings, names: Sequence[str], last: str = "and") -> str:
-    """What these models say is constant. A user's model may share its contrast with another, so is then named."""
-    models = [found.parts[name].model for name in names]
-    sort = [part.model for part in found.parts.values() if part.model.distribution_free == models[0].distribution_free]
-    words = [model.contrast_name for model in sort]
-    return "a constant " + listing(
-        (m.contrast_name + f" ({m.name})" * (words.count(m.contrast_name) > 1) for m in models), last
-    )
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _is(names: Sequence[str]) -> str:
-    return "is" if len(names) == 1 else "are"
-
-
-def verdict(
-    found: Findings, sample: Sample, confidence_level: float, fits: Mapping[str, Fit], no_effect_pvalue: float | None
-) -> list[str]:
-    """What is constant, how large it is, and whether there is any effect."""
-    free_leads = bool(found.leading) and found.parts[found.leading[0]].model.distribution_free
-    lines = [_lead(found, confidence_level, fits)]
-    if free_leads or not found.leading:
-        lines += _excluded(found, distribution_free=True) + _with_law(found, sample)
+def opening(result: Analysis, words: Words) -> str:
+    """It rests on no law and on no verdict."""
+    if not result.opening:
+        return f"The effect cannot be estimated without a law: {result.plan.first_failure_obstacle}."
+    first, *others = result.opening
+    arms = f"for {words.treated} {'as' if first.model.is_ratio else 'than'} for {words.control}"
+    size, ends = _size(first, words, "higher", "lower")
+    subject = _subject(first, words)
+    if first.model.is_ratio and first.effect in (0, math.inf):
+        text = f"The {words.name(first.model)} for {words.treated} against {words.control} has no finite estimate"
     else:
-        lines += _excluded(found, distribution_free=False) + _without_law(found, sample)
-    if no_effect_pvalue is not None:
-        lines.append(_NO_EFFECT[found.no_effect or ""].format(p_equals(no_effect_pvalue)))
-    return lines
+        text = f"On average {subject} {size} {arms}"
+    text += f" ({words.interval} {ends}; {p_equals(result.no_effect_pvalue)})"
+    for fit in others:
+        size, ends = _size(fit, words, "more", "fewer")
+        text += f", or {size} ({ends})"
+    return text + "."
 
 
-_NO_EFFECT = {
-    "excluded": '"No effect" is excluded ({}).',
-    "not excluded": '"No effect" is not excluded ({}).',
-    "varies": 'A test that assumes no law cannot exclude "no effect" ({}), but an exclusion above implies some effect.',
-}
+def _subject(fit: Fit, words: Words) -> str:
+    if fit.model.name == "odds-ratio":
+        yes = [label for label, value in words.origin.outcome_coding.items() if value] or ["1"]
+        unnamed = "exposure" if words.origin.case_control else "the outcome"
+        return f"the odds of {f'{words.outcome} = {yes[0]}' if words.outcome else unnamed} are"
+    return f"{words.outcome or 'the outcome'} is" if words.kind.level == "value" else f"the {words.level} is"
 
 
-def _lead(found: Findings, confidence_level: float, fits: Mapping[str, Fit]) -> str:
-    if not found.leading:
-        return f"No model that was checked is compatible with these data at {percent(confidence_level)} confidence."
-    first, *others = found.leading
-    text = f"{_capital(_constant(found, [first]))} is compatible with these data"
-    if fit := fits.get(first):
-        estimate = number(fit.contrast, digits_for(fit.contrast_interval))
-        text += f": {estimate} ({percent(confidence_level)} interval {spans(fit.contrast_interval)})"
-    return text + "." + (f" So {_is(others)} {_constant(found, others)}." if others else "")
+def _size(fit: Fit, words: Words, up: str, down: str) -> tuple[str, str]:
+    """The estimate as a phrase, and its interval."""
+    digits = digits_for(fit.contrast_interval)
+    if fit.model.is_ratio:
+        return f"{number(fit.contrast, digits)} times as high", spans(fit.contrast_interval)
+
+    def amount(value: float) -> str:
+        return number(abs(value) * words.factor, digits)
+
+    def side(value: float) -> str:
+        return up if value >= 0 else down
+
+    low, high = fit.contrast_interval
+    ends = f"{amount(low)} {side(low)} to {amount(high)} {side(high)}"
+    if low * high > 0:
+        ends = " to ".join(map(amount, sorted((low, high), key=abs)))
+    if words.kind.level == "value":
+        return f"{amount(fit.contrast)}{words.per} {side(fit.contrast)}", ends
+    events = " events" if words.kind.level == "hazard" else ""
+    return f"{amount(fit.contrast)} {side(fit.contrast)}{events}{words.per}", ends
 
 
-def _departure(found: Findings, name: str) -> str:
-    text, subject = found.exclusions[name].departure, f"the {found.parts[name].model.contrast_name} "
-    return "it " + text.removeprefix(subject) if text.startswith(subject) else text
-
-
-def _excluded(found: Findings, *, distribution_free: bool) -> list[str]:
-    lines = []
-    for name in found.named(distribution_free=distribution_free, compatible=False):
-        cause = found.exclusions[name]
-        if cause.about == "law":
-            lines.append(f"The {name} model is excluded by a check of its law, not of its scale: {cause.departure}.")
-        else:
-            lines.append(f"{_capital(_constant(found, [name]))} is excluded: {_departure(found, name)}.")
-    return lines
-
-
-def _with_law(found: Findings, sample: Sample) -> list[str]:
-    """What became of the models with a law, when they do not lead."""
-    if not (out := found.named(distribution_free=False, compatible=False)):
+def imbalance(result: Analysis, words: Words) -> list[str]:
+    if not (rows := result.unbalanced):
         return []
-    if not found.law_failed:
-        mimic = " A wrong law can look like this." * bool(sample.kind.law)
-        lines = _excluded(found, distribution_free=False)
-        return [
-            f"Assuming {law(sample)} outcomes, {line[0].lower()}{line[1:]}" if mimic else line for line in lines
-        ] + [mimic.strip()] * bool(mimic)
-    subject = f"The {law(sample)} model{'s' * (len(out) > 1)} ({listing(out)}) {_is(out)} excluded because"
-    causes = [found.exclusions[name] for name in out]
-    if any(note.topic == "visits" for note in found.notes):
-        cause = "times that cluster at visits do not follow that law"
-    elif sample.kind.timed:
-        form = "constant" if sample.shape == 1 else "Weibull" + ("" if sample.free else f" with shape {sample.shape:g}")
-        cause = f"the baseline hazard is not {form}, or the effect varies between pairs"
-    else:
-        cause = next(
-            (c.departure for c in causes if c.about == "law"),
-            f"the outcomes are not {law(sample)}, or the effect varies between pairs",
+    each = (f"{row.label} ({number(row.treated)} against {number(row.control)})" for row in rows)
+    options = " ".join(dict.fromkeys(f"--adjust {row.name}" for row in rows))
+    return [f"This is not adjusted for an imbalance within {words.sets} in {listing(each)}: see {options}."]
+
+
+def scale(result: Analysis, words: Words) -> str:
+    found = result.scale
+    if found is None:
+        return f"The scale on which the effect is constant cannot be estimated: {result.scale_obstacle}."
+    if not found.fits and found.best.worst:
+        name = found.best.worst[0]
+        how = {"scale": "it changes with the level", "symmetry": "the differences are skewed"}
+        cause = how.get(name, f"it changes with {name.removesuffix(' (covariate)')}")
+        return (
+            f"No scale makes the effect on the {words.level} constant: {cause} on every one ({p_equals(found.pvalue)})."
         )
-    return [f"{subject} {cause}. That says nothing about the scale."]
-
-
-def _without_law(found: Findings, sample: Sample) -> list[str]:
-    """How much of a verdict remains without its law."""
-    kept, out = (found.named(distribution_free=True, compatible=each) for each in (True, False))
-    if not kept and not out:
-        return []
-    remains = [f"{_constant(found, kept)} {_is(kept)} compatible"] if kept else []
-    gone = [f"{_constant(found, [name])} is excluded, as {_departure(found, name)}" for name in out]
-    return [f"Without assuming {law(sample)} outcomes, {'; '.join(remains + gone)}."]
-
-
-def notes(found: Findings, sample: Sample) -> list[str]:
-    return [_NOTES[note.topic](note, sample) for note in found.notes]
-
-
-def _equal_exposure(note: Note, sample: Sample) -> str:
-    text = "Every count is taken to have the same exposure (time at risk, area or live time)."
-    if not (columns := note.values["columns"]):
-        return text
+    if not found.identified:
+        helps = "" if result.pairs.covariates else ADVICE
+        return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
+    low, high = found.lam_interval
+    if high < 0.5 or low > 0.5:
+        place = "is nearer a ratio than a difference:" if high < 0.5 else "is nearer a difference than a ratio:"
+    else:
+        place = "lies between a ratio and a difference:" if low > 0 and high < 1 else "is most nearly constant at"
+    provided = {"own level": "If both arms are equally noisy, the", "time": "Unless time itself changes it, the"}
     return (
-        f"{text} Column {listing(map(repr, columns), 'or')} looks like an exposure: if so, these results are wrong "
-        "until it is named with --exposure, --treated-exposure or --control-exposure."
+        f"{provided.get(found.witness or '', 'The')} effect {place} λ = {lam(found.lam, found.lam_interval)}; {_KEY})."
     )
 
 
-def _too_few(note: Note, sample: Sample) -> str:
-    if note.values["weak"]:
-        return "The KS test alone has little power to tell the models apart. The default method has far more."
-    text = "These pairs are too few, or too alike, to tell the compatible models apart."
-    text += " A predictor of risk would help (--covariate)." * note.values["predictor"]
-    return text + " --plan, or power(result), estimates the pairs needed." * note.values["plan"]
+def lam(estimate: float, interval: Interval) -> str:
+    """Without its closing bracket. An end at the limit of the search is open."""
+    places = max(2, math.ceil(1 - math.log10(max(interval[1] - interval[0], 1e-9))))
+    low, high = (f"{end:z.{places}f}" if abs(end) < 2 else f"{math.copysign(2, end):g} or beyond" for end in interval)
+    return f"{estimate:z.{places}f} (range {low} to {high}"
 
 
-def _other_laws(note: Note, sample: Sample) -> str:
-    parts = ["For Weibull times, try --shape free (result.free_shape)."] * note.values["free"]
-    if kinds := [f"kind='{name}' (--kind {name})" for name in note.values["kinds"]]:
-        parts.append(f"If these are not times to an event, use {listing(kinds, 'or')}.")
-    return " ".join(parts)
+def status(part: ModelSet, cause: Exclusion | None = None) -> str:
+    if part.pvalue is None:
+        return "cannot apply"
+    if part.compatible:
+        return f"compatible ({p_equals(part.pvalue)})" if part.testable else "not testable"
+    return f"excluded{f': {_departure(part, cause)}' if cause else ''} ({p_equals(part.pvalue)})"
 
 
-def _for(note: Note) -> str:
-    return listing(note.models)
+def _departure(part: ModelSet, cause: Exclusion) -> str:
+    if cause.wanes:
+        return "wanes, or differs between sets"
+    if cause.component == "time":
+        return "grows with time"
+    words = cause.departure.removeprefix(f"the {part.model.contrast_name} ")
+    return f"{words}, or responses vary" if cause.unconfirmed else words
 
 
-_NOTES: dict[str, Callable[[Note, Sample], str]] = {
-    "unused status": lambda note, sample: reading.ignored_status(sample.pairs)[0],
-    "unused entry": lambda note, _: (
-        f"Column {listing(map(repr, note.values['columns']), 'or')} looks like an entry time. If members came under "
-        "observation only then, these results are wrong until it is named with --entry, or --treated-entry and "
-        "--control-entry."
+def with_law(found: Findings, words: Words, family: FamilyFit | None = None) -> list[str]:
+    """Every compatible (model, effect) among the models that assume a law."""
+    if not (listed := found.sorted(has_law=True)):
+        return []
+    own = any(part.name not in BUILT_IN for part in listed)
+    title = "Confidence set of models" if own else f"Confidence set of {words.law} models"
+    if not (checked := [part for part in listed if part.best]):
+        return [f"{title}: they cannot apply, as {listed[0].obstacle}."]
+    kept = [part for part in checked if part.compatible]
+    effects = "; ".join(
+        f"{part.name} ({part.model.contrast_name} {words.ranges(part.model, *part.contrast_intervals)}"
+        f"{words.unit_of(part.model)}{f', shape {spans(part.shape_interval)}' if part.shape_interval else ''})"
+        for part in kept
+    )
+    if found.law_failed and not own:
+        return [f"{title}: {f'only {effects} is left' if kept else 'empty'}, as {_law_failure(words)}."]
+    quality = "exact" if all(part.best and part.best.exact for part in checked) else "approximate"
+    subject = {"times": "times are", "measurements": "errors are", "counts": "counts are"}.get(words.kind.name)
+    text = f"{title} ({quality}): " if own else f"If {subject} {words.law}, the confidence set ({quality}) "
+    text += f"holds {'only ' if len(kept) == 1 < len(checked) else ''}{effects}." if kept else "is empty."
+    if out := [f"{part.name} ({p_equals(part.pvalue or 0)})" for part in checked if not part.compatible]:
+        text += f" It excludes {listing(out)}."
+    return [f"{text} Under that law, λ = {lam(family.lam, family.lam_interval)})." if family else text]
+
+
+def _law_failure(words: Words) -> str:
+    if words.kind.level != "hazard":
+        return f"the outcomes are not {words.law}, or effects vary"
+    shape = words.sample.shape
+    form = "constant" if shape == 1 else "Weibull" if shape == "free" else f"Weibull with shape {shape:g}"
+    return f"the baseline hazard is not {form} or effects vary"
+
+
+def notes(found: Findings) -> list[str]:
+    return list(map(note, found.notes))
+
+
+def note(found: Note) -> str:
+    return _NOTES[found.topic](found)
+
+
+def _columns(note: Note) -> str:
+    return listing(map(repr, note.names), "or")
+
+
+_NOTES: dict[str, Callable[[Note], str]] = {
+    "unused status": lambda note: (
+        f"Column {_columns(note)} looks like event status but was not named, so every time was taken as an event. "
+        "Ignoring censoring gives wrong answers: if it is status, name it with --event, or with --treated-event and "
+        "--control-event."
     ),
-    "equal exposure": _equal_exposure,
-    "visits": lambda note, _: (
-        f"Times cluster at visits (near {', '.join(map(number, note.values['first']))}, ...), so each event is taken "
-        "to lie anywhere since the visit before."
+    "unused exposure": lambda note: (
+        f"Every count is taken to have the same exposure. Column {_columns(note)} looks like an exposure: if so, "
+        "these results are wrong until it is named with --exposure, --treated-exposure or --control-exposure."
     ),
-    "mixed precision": lambda note, _: (
-        f"Some times go in steps of {note.values['step']:.3g} and others are finer, so all are taken to that step."
+    "extrapolation": lambda note: (
+        f"The mean difference rests on extrapolation, since nobody was followed beyond {number(note.value)}."
     ),
-    "off grid": lambda note, _: (
-        f"{count(note.values['count'], 'value')} off the grid of the rest: taken to its nearest step."
-    ),
-    "reference time": lambda note, _: (
+    "reference time": lambda note: (
         "With a free shape, a rate or mean difference is for the time t₀·(t/t₀)^shape, with a reference time of "
-        f"t₀ = {note.values['time']:g}. It has the times' own unit; the rate difference is the average up to t₀."
+        f"t₀ = {note.value:g}. It has the times' own unit; the rate difference is the average up to t₀."
     ),
-    "stated shape": lambda note, _: (
-        f"The Weibull models' rates and means refer to times raised to the power {note.values['shape']:g}."
+    "off grid": lambda note: (
+        f"{count(round(note.value), 'value')} off the grid of the rest: taken to its nearest step."
     ),
-    "cannot apply": lambda note, _: f"{_for(note)} cannot apply: {note.values['reason']}.",
-    "weak check": lambda note, _: (
-        f"{_for(note)} passed only because its check is weak against this failure of the law."
-    ),
-    "extrapolation": lambda note, _: (
-        f"The mean difference rests on extrapolation: {note.values['censored']:.0%} of times are censored, and none "
-        f"was followed beyond {number(note.values['longest'])}."
-    ),
-    "covariate": lambda note, _: (
-        f"There are signs, short of exclusion, that {note.values['departure']}, {p_equals(note.values['pvalue'])}."
-        + f" The effect also varies with it for {listing(note.models[1:] or [''])}." * (len(note.models) > 1)
-    ),
-    "unequal spread": lambda note, _: f"More spread in one arm would also exclude {_for(note)}.",
-    "case-control": lambda *_: "In a case-control study, only the odds ratio describes the disease.",
-    "implied model excluded": lambda note, _: (
-        "{0} implies {1}, which is excluded. Their tests look for different departures, so treat {0} with doubt."
-    ).format(*note.models),
-    "interval includes no effect": lambda note, _: (
-        f'The interval for {_for(note)} includes "no effect": it weighs the pairs differently from that test.'
-    ),
-    "interval excludes no effect": lambda note, _: (
-        f'The interval for {_for(note)} leaves out "no effect": it assumes that model, which the test does not.'
-    ),
-    "set includes no effect": lambda note, _: (
-        f'The compatible effects of {_for(note)} include "no effect": that joint test needs stronger evidence.'
-    ),
-    "set excludes no effect": lambda note, _: (
-        f'The compatible effects of {_for(note)} leave out "no effect": that joint test also counts poor fit.'
-    ),
-    "estimate outside set": lambda note, _: (
-        f"The estimate for {_for(note)} is not among its compatible effects, a sign of a marginal fit."
-    ),
-    "only covariates": lambda *_: (
-        "With yes/no outcomes only covariates can tell the models apart. A predictor of risk would help (--covariate)."
-    ),
-    "models coincide": lambda *_: "With no effect the models coincide, so they cannot be told apart here.",
-    "too few": _too_few,
-    "other laws": _other_laws,
-    "nothing fits": lambda note, _: (
-        "The effect is constant on none of these scales. The report (--report) shows how it changes."
+    "cannot apply": lambda note: f"{listing(note.names)} cannot apply: {note.reason}.",
+    "free shape": lambda _: "For Weibull times, try --shape free (result.free_shape).",
+    "other kinds": lambda note: (
+        f"If these are not times to an event, use {listing((f'--kind {name}' for name in note.names), 'or')}."
     ),
 }
 
-NOT_PRECISION = (
-    "Compatible means that no departure was detected. Quote the interval, which assumes the model: compatible effects "
-    "come from a joint test, and shrink as the fit worsens."
-)
 
-
-def scale(family: FamilyFit) -> str:
+def mixture_scale(family: FamilyFit) -> str:
     if not family.identified:
         return "The scale λ on which the effect is constant is not identified: it could be any from -2 to 2."
-    digits = digits_for(family.lam_interval)
-    low, high = (
-        number(end, digits) if math.isfinite(end) else f"{math.copysign(2, end):g} (open)"
-        for end in family.lam_interval
-    )
     return (
-        f"The effect is most nearly constant at λ = {number(family.lam, digits)} ({percent(family.confidence_level)} "
-        f"interval {low} to {high}{', widened to take in the compatible models' * family.widened}). "
-        "λ is -1 for mean-additive, 0 for multiplicative and 1 for additive."
+        f"The effect is most nearly constant at λ = {lam(family.lam, family.lam_interval)}, with "
+        f"{percent(family.confidence_level)} confidence). λ is -1 for mean-additive, 0 for multiplicative and 1 for "
+        "additive."
     )
-
-
-def scale_differs(names: Sequence[str]) -> str:
-    return f"That interval takes in {listing(names)}, which a different test excludes above."
-
-
-def most_often(many: Analyses) -> list[str]:
-    if not (best := many.most_often):
-        return ["No outcome could be analysed."]
-    first, names = best[0], [tally.contrast_name for tally in best]
-    fits = "fits most often" if len(best) == 1 else "fit equally often"
-    return [
-        f"A constant {listing(names)} {fits}: in {first.compatible:,} of {count(first.checked, 'outcome')}. "
-        f"If it held for all of them, chance alone would exclude it in at most {first.by_chance:.3g} on average, and "
-        f"seldom in more than {first.chance_limit:,}."
-    ]

@@ -9,6 +9,7 @@ from adequacy.report.plots.curves import likelihoods, precision, profile, region
 from adequacy.report.plots.data import bland_altman, pairs, survival
 from adequacy.report.plots.estimates import forest
 from adequacy.report.plots.rates import many, power
+from adequacy.report.plots.scale import meaning, scale
 from adequacy.report.plots.whole import overview
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "forest",
     "likelihoods",
     "many",
+    "meaning",
     "overview",
     "pairs",
     "power",
@@ -25,6 +27,7 @@ __all__ = [
     "pvalues",
     "region",
     "residuals",
+    "scale",
     "survival",
     "uniformity",
 ]

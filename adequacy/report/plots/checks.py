@@ -32,7 +32,7 @@ def uniformity(result: Found, *, model: str | None = None, qq: bool = False, ax:
         ax.set(xlim=(0, 1), ylim=(0, 1) if qq else None)
         share = "wins / decided" if shape.raced else "uniform quantile" if qq else "distribution function"
         names = (share, "residual U") if qq else ("residual U", f"{share} − U")
-        label(ax, f"{short(part.name, 20)}: KS {p_equals(ks.pvalue)}" + " (descriptive)" * (not ks.share), *names)
+        label(ax, f"{short(part.name, 20)}: KS {p_equals(ks.pvalue)}" + ("" if ks.share else " (descriptive)"), *names)
         legend(ax)
 
     lacking = "it needs a Kolmogorov-Smirnov test, which does not exist for this model with these data"
@@ -80,7 +80,7 @@ def pvalues(result: Found, *, model: str | None = None, ax: Panels = None) -> An
         if part.model.is_ratio:
             canvas.spread_out(ax, "x", curve.x)
         ax.set_ylim(-0.02, 1.04)
-        label(ax, naming.heading(part), naming.contrast(result, part.model, part.best.shape), "fit p")
+        label(ax, naming.heading(part), short(part.model.contrast_name), "fit p")
         legend(ax, 3)
 
     return naming.per_model(draw, result, model, ax)

@@ -66,11 +66,12 @@ def profile(result: Analysis | FamilyFit, *, ax: Axes | None = None) -> Axes:
         -family.cutoff, color="0.2", linestyle=":", linewidth=1, label=f"{percent(family.confidence_level)} cut-off"
     )
     ax.set_ylim(min(max(family.profile.y.min(), -30), -1.5 * family.cutoff) * 1.05, 0.15 * family.cutoff)
-    if family.widened:
-        ax.axvspan(*np.clip(family.lam_interval, -3, 3), color=canvas.BAND, zorder=0, label="interval, as widened")
     _mark_models(ax)
     label(
-        ax, "The profile in λ" + " (not identified)" * (not family.identified), "λ", "log-likelihood less its maximum"
+        ax,
+        f"The profile in λ{'' if family.identified else ' (not identified)'}",
+        "λ",
+        "log-likelihood less its maximum",
     )
     legend(ax)
     return ax
@@ -98,10 +99,9 @@ def likelihoods(result: Analysis, *, model: str | None = None, ax: Axes | None =
     part = result[model] if model else best
     if not part.best or not (found := diagnostics.likelihood_curves(result, part.name)):
         raise InputError(f"The model {part.name!r} has no likelihood for these data.")
-    curves = {name + " (biased)" * (not consistent): curve for name, (curve, consistent) in found.items()}
-    title = f"Likelihoods: {short(part.name)}" + " (excluded)" * (not part.compatible)
-    name = naming.contrast(result, part.model, part.best.shape)
-    return _overlay(panel(ax), curves, title, name, log=part.model.is_ratio)
+    curves = {name if consistent else f"{name} (biased)": curve for name, (curve, consistent) in found.items()}
+    title = f"Likelihoods: {short(part.name)}" + ("" if part.compatible else " (excluded)")
+    return _overlay(panel(ax), curves, title, short(part.model.contrast_name), log=part.model.is_ratio)
 
 
 def precision(result: Precision, *, ax: Axes | None = None) -> Axes:

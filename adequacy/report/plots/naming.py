@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from adequacy.analysis import Analysis
-from adequacy.analysis.setting import Found, first_set, parts, setting
+from adequacy.analysis.setting import Found, first_set, parts
 from adequacy.confidence_sets import ModelSet
 from adequacy.errors import InputError
-from adequacy.models import Model
 from adequacy.pairs import Pairs
 from adequacy.report import canvas, sentences
 from adequacy.report.backend import Axes
 from adequacy.report.canvas import Panels, short
-from adequacy.report.formats import p_equals
 
 
 def require_analysis(result: object, plot: str) -> None:
@@ -36,18 +34,8 @@ def arm(data: Pairs, index: int) -> str:
     return short(name) if name == column else f"{short(column)}, {short(name)}"
 
 
-def contrast(result: Found, model: Model, shape: float) -> str:
-    return short(sentences.contrast_name(model, shape, setting(result).reference_time), 34)
-
-
-def status(part: ModelSet) -> str:
-    if part.pvalue is None:
-        return "cannot apply"
-    return f"{'compatible' if part.compatible else 'excluded'}, fit {p_equals(part.pvalue)}"
-
-
 def heading(part: ModelSet) -> str:
-    return f"{short(part.name, 20)}: {status(part)}"
+    return f"{short(part.name, 20)}: {sentences.status(part)}"
 
 
 def per_model(

@@ -1,0 +1,86 @@
+"""What a method supplies to the solver (methods.md, "One set of equations")."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from adequacy.models.questions import Question
+from adequacy.results import Array
+
+# The shares of α. They are fixed, so that naming a covariate takes nothing from another question.
+EFFECT_SHARE = 0.1
+SCALE_SHARE = 0.6
+OWN_SHARE = 0.15
+COVARIATE_SHARE = 0.15
+# The step of a numerical derivative.
+NUDGE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The contributions at given parameters: a row for each parameter, and then one for each question.
+
+    `values` has a column for each set, or else for each of `sets`, which may repeat. `slopes` has the derivatives of
+    the rows' totals, with shape (rows, parameters). `expected()` gives the totals' covariance under the model, if it
+    has one: of all the rows, or of the parameters' alone. `noise` is further variance in each question, from weights that were fitted to the same data.
+    """
+
+    values: Array
+    slopes: Array
+    sets: Array | None = None
+    expected: Callable[[], Array] | None = None
+    noise: Array | float = 0.0
+
+
+class Equations(ABC):
+    """One model's sums, under one reading of the recorded values.
+
+    Parameters have no unit, and a change of 1 is large. The first is the effect, whose sum falls as it rises.
+    """
+
+    # The first parameter times this is the model's θ.
+    unit = 1.0
+    start: Array
+    questions: Sequence[Question] = ()
+    # How the effect is tested: by its sum; by its estimate; or by its estimate with a likelihood's standard error.
+    statistic: Literal["score", "wald", "information"] = "score"
+    # Each set's share of the information about the effect, up to a factor, if they differ by design.
+    leverage: Array | None = None
+    # The effect beyond which there is no finite root.
+    limit = 30.0
+    # Whether one of Newton's steps reaches the root.
+    linear = False
+    # For sums that move in jumps, a rough standard error by which to search; otherwise 0.
+    stride = 0.0
+
+    @abstractmethod
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        """The contributions to the estimating sums, and to the first `asked` questions."""
+
+    def shape_at(self, parameters: Array) -> float:
+        """The Weibull shape, for equations that have one."""
+        return 1.0
+
+    def own_z(self, effect: float) -> float | None:
+        """The effect's z-score for independent sets, if it has a law of its own."""
+        return None
+
+    def confirms(self, parameters: Array, rising: bool) -> Array | None:
+        """Where the scale is judged by each set's own level: terms whose sum is positive only if a trend is real."""
+        return None
+
+
+def differentiate(function: Callable[[Array], Array], parameters: Array, values: Array) -> Array:
+    """The slopes of the totals of `function`, whose `values` at these parameters are given."""
+    moved = [function(parameters + nudge).sum(axis=1) for nudge in NUDGE * np.eye(parameters.size)]
+    return (np.array(moved) - values.sum(axis=1)).T / NUDGE
+
+
+def centred(rows: Array, weights: Array) -> Array:
+    """Rows less their weighted means, which takes the effect's direction out of each."""
+    shifted = rows - (rows @ weights / (float(weights.sum()) or 1.0))[..., None]
+    # A row that is constant wherever there is weight would leave only float error to be standardised.
+    return np.where(np.abs(shifted) > 1e-9 * np.abs(rows), shifted, 0)

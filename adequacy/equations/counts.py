@@ -1,0 +1,152 @@
+"""Counts with any law: the line's balance, with each set's own counts as the witness of its level."""
+
+import math
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, differentiate
+from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
+from adequacy.equations.line import Line
+from adequacy.equations.rows import Rows, whole_sets
+from adequacy.models import boxcox
+from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.sample import Sample
+from adequacy.results import Array
+
+# The witness is a sum of exp(−t·level) at these t, per typical level, which falls about as the level's rank rises.
+_DECAYS = (0.5, 2.0)
+
+
+class Amounts(Curves):
+    """Outcomes of zero or more, whose sets' levels are taken as lognormal in placing the line between λ = 0 and 1."""
+
+    questions: list[Question]
+
+    def __init__(self, sample: Sample, rows: Rows | None = None) -> None:
+        super().__init__(sample)
+        self.rows = rows or whole_sets(sample.pairs.members, sample.pairs.adjusters.columns)
+        self.level = self.rows.typical_level
+
+    @cached_property
+    def spread(self) -> float:
+        """The log standard deviation of the sets' levels. The arms' noises are independent, so it is their covariance."""
+        treated, control = self.rows.failed
+        weight = self.rows.precision / self.rows.precision.sum()
+        covariance = weight @ (treated * control) - (weight @ treated) * (weight @ control)
+        return math.sqrt(math.log1p(max(covariance / self.level**2, 0)))
+
+    def control_levels(self, lam: float, gap: float) -> Array:
+        rates = self.rows.failed[1]
+        return np.quantile(rates[rates > 0] if rates.any() else rates, SEEN)
+
+    @property
+    def control_mean(self) -> float:
+        return float(self.rows.precision @ self.rows.failed[1]) / float(self.rows.precision @ self.rows.length)
+
+
+class AmountLine(Line):
+    """One line serves every set: the curve's chord over their levels."""
+
+    curved = False
+    statistic = "wald"
+    leverage: Array
+
+    def __init__(self, amounts: Amounts, lam: float) -> None:
+        super().__init__(amounts.rows, lam, amounts.level)
+        self.amounts = amounts
+        self.questions = amounts.questions
+        self.by_likelihood = self.start.size > 1
+        self.leverage = amounts.rows.precision * (amounts.rows.failed.mean(axis=0) + amounts.level)
+
+    def line(self, gap: float, level: Array) -> tuple[Array, Array]:
+        return boxcox.chord(self.lam, gap, self.amounts.spread if self.lam not in (0, 1) else 0.0)
+
+    def removal(self, parameters: Array) -> tuple[Array, Array]:
+        """Each member's mean, per unit of exposure, is `factor` times the sum of its set's level and `offset`."""
+        pairs = self.amounts.sample.pairs
+        members = pairs.members
+        slope, intercept = (float(each[0]) for each in self.line(float(parameters[0]), np.ones(1)))
+        root = math.sqrt(slope)
+        factor = members.by_arm(np.array([[root], [1 / root]]))
+        if parameters.size > 1:
+            factor = factor * np.exp(parameters[1:] @ pairs.adjusters.columns)
+        return factor * self.level, intercept * (members.treated / factor - 0.5 / root)
+
+    @abstractmethod
+    def witnessed(self, parameters: Array, asked: int) -> Array:
+        """Each set's contributions to the first `asked` questions."""
+
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        found = super().terms(parameters, 0)
+        if not asked:
+            return found
+        values = self.witnessed(parameters, asked)
+        slopes = differentiate(lambda moved: self.witnessed(moved, asked), parameters, values)
+        return replace(
+            found, values=np.vstack([found.values, values]), slopes=np.vstack([found.slopes, slopes]), noise=0.0
+        )
+
+
+class CountLine(AmountLine):
+    """`lean` moves the witness from both arms alike (0) to the treated arm alone (1) or the control arm alone (−1)."""
+
+    def __init__(self, amounts: Amounts, lam: float, lean: float) -> None:
+        super().__init__(amounts, lam)
+        self._lean = lean
+
+    def witnessed(self, parameters: Array, asked: int) -> Array:
+        """The arms' difference times a rising function of their level (methods.md, "Counts").
+
+        If Y is Poisson with mean s·M, then (1 − t/s)^Y has mean exp(−tM), and its product with Y/(s − t) has mean
+        M·exp(−tM). So the counting noise drops out, and only noise in the members' own means can mimic a trend.
+        """
+        sample = self.amounts.sample
+        members = sample.pairs.members
+        factor, offset = self.removal(parameters)
+        size = factor if members.exposure is None else factor * members.exposure
+        least = members.least(size)
+        weight = members.precision * least / self.level
+        plain = weight * np.subtract(*members.mean(members.values / size - offset))
+        leaning = members.by_arm(np.array([[1 + self._lean], [1 - self._lean]]) / 2)
+        scale = np.zeros(members.n_sets)
+        for decay in _DECAYS:
+            wanted = decay * 2 / members.sizes.sum(axis=0)
+            own = members.each(wanted * least / (wanted + least)) * leaning
+            log_witness = members.set_total(members.values * np.log1p(-own / size) + own * offset)
+            difference = np.subtract(*members.mean(members.values / (size - own) - offset))
+            scale += plain * np.exp(-members.set_total(own)) - weight * difference * np.exp(log_witness)
+        return np.vstack([scale, centred(sample.columns[: asked - 1], self.leverage) * plain])
+
+
+class CountCurves(Amounts):
+    def __init__(self, sample: Sample, rows: Rows | None = None) -> None:
+        super().__init__(sample, rows)
+        scale = Question.trend("scale", "scale", SCALE_SHARE, "the set's level")
+        self.questions = [scale, *covariate_questions(sample.pairs, OWN_SHARE + COVARIATE_SHARE)]
+
+    def at(self, lam: float) -> list[Equations]:
+        """Away from a ratio the arms can be unequally noisy, and at |λ| = 1 a trend must hold for either witness."""
+        reach = min(abs(lam), 1)
+        return [CountLine(self, lam, lean) for lean in dict.fromkeys((0, reach, -reach))]
+
+    def by_level(self, lam: float, gap: float) -> list[Slice]:
+        """A Poisson count Y has E[Y·g(Y − 1)] = mean·E[g(Y)]. So a member's count goes to the group that its set
+        would be in without one of them; otherwise low totals would force small differences.
+        """
+        members = self.sample.pairs.members
+        factor, _ = CountLine(self, lam, 0).removal(np.array([gap]))
+        size = factor if members.exposure is None else factor * members.exposure
+        step = self.level / size / members.each(members.sizes.sum(axis=0))
+        level = members.set_total(members.values * step)
+        cuts = equal_groups(level)
+        group = np.searchsorted(cuts, level)
+        counted = np.searchsorted(cuts, members.each(level) - step)
+        slices = []
+        for each in np.unique(group):
+            kept = replace(members, values=members.values * (counted == each))
+            rows = replace(whole_sets(kept, self.sample.pairs.adjusters.columns), end=(group == each) * 1.0)
+            slices.append(Slice(float(level[group == each].mean()), CountCurves(self.sample, rows)))
+        return slices

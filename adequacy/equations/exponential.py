@@ -1,0 +1,174 @@
+"""Exponential times under any censoring (methods.md, "The balance").
+
+Each model is a linear relation among 1, a, b and ab, so a balance of the arms' N and E has mean zero.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from adequacy.equations.base import COVARIATE_SHARE, NUDGE, Equations, Terms, centred
+from adequacy.equations.clocks import DECAYS, Clocks
+from adequacy.equations.newton import find_root
+from adequacy.equations.working import Weights, WorkingModel, lift
+from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.sample import Sample
+from adequacy.models.shapes import log_shape_bounds, starting_shape
+from adequacy.models.times import MODELS, FamilyModel
+from adequacy.results import Array
+
+# The share of α for the race, where there is one. A free shape leaves it and the baseline more to find.
+RACE_SHARE = 0.05
+FREE_RACE_SHARE = 0.15
+_PILOT_SETS = 5000
+_CHUNK = 2**14
+
+
+def _questions(sample: Sample) -> list[Question]:
+    scale = Question.trend("scale", "scale", 0.4 if sample.free else 0.55, "the pair's risk")
+    hazard = "each pair's hazard, beyond what the model allows,"
+    shape = Question("shape", "law", 0.08, f"{hazard} rises with time", f"{hazard} falls with time")
+    midway = (f"the hazards {verb} midway through follow-up" for verb in ("dip", "peak"))
+    baseline = Question("baseline", "law", 0.2 if sample.free else 0.07, *midway)
+    own = [scale, baseline] if sample.free else [scale, shape, baseline]
+    return own + covariate_questions(sample.pairs, COVARIATE_SHARE)
+
+
+class Balance(Equations):
+    """The parameters are θ for times in the working model's unit and, if it is free, the log shape over that model's."""
+
+    def __init__(
+        self, exponential: "Exponential", model: FamilyModel, weights: Weights, theta: float, reading: int
+    ) -> None:
+        sample = exponential.sample
+        self._exponential = exponential
+        self._model = model
+        self._weights = weights
+        self._reading = reading
+        self.shape = exponential.working.shape
+        self.questions = exponential.questions
+        self.start = np.array([theta, 0.0][: 1 + sample.free])
+        self.unit = (exponential.working.unit * sample.powered(sample.typical_time, self.shape)) ** -model.lam
+        self.linear = bool(model.lam) and not sample.free
+        self.limit = 1e12 if model.lam else 30.0
+        # The effect, the shape if it is a parameter, and then the questions.
+        self._balances = weights.balances[:, [0, 2, 1, 3] if sample.free else slice(None)]
+
+    def shape_at(self, parameters: Array) -> float:
+        if parameters.size == 1:
+            return self.shape
+        return math.exp(np.clip(math.log(self.shape) + parameters[1], *self._exponential.shape_bounds))
+
+    def _coefficients(self, parameters: Array, rows: int) -> Array:
+        """Each sum's coefficients on the products, with shape (rows, treated features, control features)."""
+        sample = self._exponential.sample
+        theta = float(parameters[0])
+        if sample.free and self._model.lam:  # θ refers to the reference time, whatever the shape
+            moved = sample.powered(sample.typical_time, self.shape_at(parameters))
+            theta *= (moved / sample.powered(sample.typical_time, self.shape)) ** self._model.lam
+        coefficients = lift(self._model.relation(min(max(theta, -self.limit), self.limit))) @ self._balances[:, :rows]
+        return coefficients.T.reshape(-1, 2 * DECAYS.size, 2 * DECAYS.size)
+
+    def _values(self, parameters: Array, rows: int) -> Array:
+        features = self._exponential.features(self.shape_at(parameters), self._reading)
+        coefficients = self._coefficients(parameters, rows)
+        chunks = (features[..., start : start + _CHUNK] for start in range(0, features.shape[-1], _CHUNK))
+        return np.hstack([np.einsum("rfs,fs->rs", coefficients @ chunk[:, 1], chunk[:, 0]) for chunk in chunks])
+
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        rows = min(parameters.size + asked, 4)
+        columns = self._exponential.covariates[: parameters.size + asked - rows]
+        values = self._values(parameters, rows)
+        totals = np.r_[values.sum(axis=1), columns @ values[0]]
+        moved = (self._values(parameters + nudge, rows) for nudge in NUDGE * np.eye(parameters.size))
+        slopes = np.array([np.r_[each.sum(axis=1), columns @ each[0]] - totals for each in moved]).T / NUDGE
+        values = np.vstack([values, columns * values[0]]) if len(columns) else values
+        return Terms(values, slopes, expected=partial(self._covariance, parameters.copy(), rows, columns))
+
+    def _covariance(self, parameters: Array, rows: int, columns: Array) -> Array:
+        coefficients = self._coefficients(parameters, rows).reshape(rows, -1)
+        own = coefficients @ self._weights.moments @ coefficients.T
+        covariance = np.diag(np.r_[np.zeros(rows), np.vecdot(columns, columns) * own[0, 0]])
+        covariance[:rows, :rows] = own * self._exponential.working.n_sets
+        return covariance
+
+
+class Exponential:
+    """What the three models' balances share."""
+
+    def __init__(self, sample: Sample, shape: float | None = None) -> None:
+        self.sample = sample
+        self.clocks = Clocks(sample)
+        self.questions = _questions(sample)
+        self._shape = shape
+        self._readings = self.clocks.readings(sample.shape)
+        self._features: dict[tuple[float, int], Array] = {}
+
+    @cached_property
+    def shape_bounds(self) -> tuple[float, float]:
+        return log_shape_bounds(self.sample.pairs)
+
+    @cached_property
+    def working(self) -> WorkingModel:
+        shape = self._shape or (self._pilot_shape() if self.sample.free else self.sample.stated_shape)
+        return WorkingModel(self.clocks, shape)
+
+    def _pilot_shape(self) -> float:
+        """The multiplicative model's, on a few sets. The weights are best near the shape that they are made for."""
+        sample = self.sample
+        if len(sample.pairs) > 2 * _PILOT_SETS:
+            order = np.argsort(sample.pairs.members.set_total(sample.pairs.members.values))
+            sample = sample.take(order[np.linspace(0, order.size - 1, _PILOT_SETS).astype(int)])
+        shape = starting_shape(sample.pairs)
+        for _ in range(2):
+            balance = Exponential(sample, shape).at(MODELS[0])[0]
+            shape = min(max(balance.shape_at(find_root(balance, balance.start, ())), shape / 2), 2 * shape)
+        return shape
+
+    @cached_property
+    def covariates(self) -> Array:
+        """Centred over the sets that count, and zero for the rest."""
+        used = self.sample.pairs.members.total(self.clocks.running).min(axis=0) > 0
+        return centred(self.sample.columns, used) * used
+
+    def features(self, shape: float, reading: int) -> Array:
+        """Those of the last few shapes are kept."""
+        if (shape, reading) not in self._features:
+            if len(self._features) > (1 if self.sample.free else 2):
+                del self._features[next(iter(self._features))]
+            self._features[shape, reading] = self.clocks.features(shape, self.working.unit, *self._readings[reading])
+        return self._features[shape, reading]
+
+    @cached_property
+    def diagonal(self) -> Array:
+        """At each decay, the totals of N_T·N_C, N_T·E_C, E_T·N_C and E_T·E_C."""
+        features = self.features(self.working.shape, 0)
+        totals = (features[:, 0] @ features[:, 1].T).reshape(2, DECAYS.size, 2, DECAYS.size)
+        return totals.diagonal(axis1=1, axis2=3).reshape(4, -1).T
+
+    def _pilot(self, model: FamilyModel) -> float:
+        """The root of one balance: slow weights suit a difference of rates, and fast ones a difference of means."""
+        both, treated, control, neither = self.diagonal[round(1 - model.lam)]
+        if model.lam == 0:
+            return math.log((treated + 0.05) / (control + 0.05)) / 2
+        return (treated - control) / 2 / ((neither if model.lam > 0 else both) + 0.05)
+
+    def at(self, model: FamilyModel) -> list[Balance]:
+        theta = self._pilot(model)
+        weights = self.working.weights(model, theta)
+        return [Balance(self, model, weights, theta, reading) for reading in range(len(self._readings))]
+
+    def by_level(self, model: FamilyModel) -> dict[float, list[Balance]]:
+        """One balance at each decay, by the mean rate under its weights. A faster decay favours riskier pairs."""
+        theta = self._pilot(model)
+        weights = self.working.weights(model, theta)
+        time = self.working.unit * self.sample.powered(self.sample.typical_time, self.working.shape)
+        found = {}
+        for decay, (_, treated, control, neither) in enumerate(self.diagonal):
+            one = replace(weights, balances=np.eye(DECAYS.size**2)[:, [decay * (DECAYS.size + 1)] * 4])
+            if neither > 0 and treated + control > 0:
+                readings = [Balance(self, model, one, theta, reading) for reading in range(len(self._readings))]
+                found[(treated + control) / (2 * neither * time)] = readings
+        return found

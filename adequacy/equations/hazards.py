@@ -1,0 +1,181 @@
+"""Hazards, when every set has a curve of its own: the line's balance over the time with both arms at risk."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from adequacy.equations import rows as risk
+from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations
+from adequacy.equations.binary import ConditionalLogit
+from adequacy.equations.curves import Curves, Slice, predicted_controls
+from adequacy.equations.levels import Levels, Placed
+from adequacy.equations.line import Line
+from adequacy.equations.rows import Rows
+from adequacy.models.population import Baseline
+from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.sample import Sample
+from adequacy.pairs.recording import Bounds
+from adequacy.pairs.recording.thresholds import NEGLIGIBLE
+from adequacy.results import Array, Interval
+
+_MOST_PERIODS = 6
+
+
+def hazard_questions(sample: Sample) -> list[Question]:
+    return [
+        Question.trend("scale", "scale", SCALE_SHARE, "the underlying risk"),
+        Question.trend("time", "scale", OWN_SHARE, "time"),
+        *covariate_questions(sample.pairs, COVARIATE_SHARE),
+    ]
+
+
+def with_copies(rows: Rows, sample: Sample, events: Array, time: Array) -> Rows:
+    """A person who is in several sets brings the same event to each."""
+    members = sample.pairs.members
+    if members.person is None:
+        return rows
+    person = members.person.astype(int)
+    uses = np.bincount(person)[person]
+    moments = members.sets[events] + 1j * time[events]
+    order = np.argsort(moments)
+    found = np.minimum(np.searchsorted(moments[order], rows.sets + 1j * rows.time), order.size - 1)
+    return replace(rows, copies=uses[events][order][found]) if order.size else rows
+
+
+class HazardLine(Line):
+    def __init__(self, hazards: "Hazards", rows: Rows, lam: float) -> None:
+        super().__init__(rows, lam, hazards.level if lam else 1.0)
+        self._hazards = hazards
+        self.columns = hazards.sample.columns
+        self.questions = hazards.questions
+        self.statistic = "information" if lam == 0 else "score"
+
+    @property
+    def placed(self) -> Placed:  # type: ignore[override]
+        return self._hazards.placed(self.rows)
+
+
+class Hazards(Curves):
+    """The times within `period`. Where their order or their origin is in doubt, there are several readings."""
+
+    def __init__(self, sample: Sample, period: Interval = (0, math.inf)) -> None:
+        super().__init__(sample)
+        self._period = period
+        self._placed: dict[int, Placed] = {}
+        self.questions = hazard_questions(sample)
+        self.witness = "covariates" if sample.pairs.covariates else "time"
+
+    def _rows(self, bounds: Bounds, time: Array) -> Rows:
+        members = self.sample.pairs.members
+        events = members.events
+        entry = bounds.entry
+        close = bounds.upper if bounds.inexact else time
+        start, end = self._period
+        if math.isfinite(end):
+            events = events & (time <= end)
+            time = np.minimum(time, end)
+            close = close if bounds.inexact else time
+        if start:
+            entry = np.full(time.size, start) if entry is None else np.maximum(entry, start)
+        rows = risk.risk_sets(members, events, time, close, entry, self.sample.pairs.adjusters.columns)
+        return with_copies(rows, self.sample, events, time)
+
+    @cached_property
+    def late(self) -> Rows:
+        """With each censored member at risk through its last cell."""
+        bounds = self.sample.bounds.tied(self.sample.pairs.members)
+        rows = self._rows(bounds, bounds.time)
+        return replace(rows, tie=0.5) if rows.events.sum(axis=0).max(initial=0) > 1 else rows
+
+    @cached_property
+    def early(self) -> Rows:
+        """With each censored member gone before its last cell."""
+        members = self.sample.pairs.members
+        bounds = self.sample.bounds.tied(members)
+        return replace(self._rows(bounds, np.where(members.events, bounds.time, bounds.lower)), tie=self.late.tie)
+
+    @cached_property
+    def by_censoring(self) -> list[Rows]:
+        found = [self.late] if self.sample.recording.follow_up_is_sharp else [self.late, self.early]
+        return [replace(self.recorded, tie=0.5), *found] if self.sample.bounds.guessed else found
+
+    @cached_property
+    def _by_ties(self) -> list[Rows]:
+        """Half a tied member stays in a short cell, and none in a long one."""
+        if self.late.cross_ties <= NEGLIGIBLE * math.sqrt(self.late.events.sum()):
+            return []
+        return [replace(rows, tie=1.0) for rows in self.by_censoring[self.sample.bounds.guessed :]]
+
+    @cached_property
+    def _by_delay(self) -> list[Rows]:
+        delays = () if self._period[0] else self.sample.bounds.delays
+        return [rows.delayed(delay) for delay in delays for rows in self.by_censoring[self.sample.bounds.guessed :]]
+
+    @cached_property
+    def recorded(self) -> Rows:
+        """With the times as they stand, as R takes them."""
+        members = self.sample.pairs.members
+        # A member who enters at zero is at risk of an event recorded as zero.
+        entry = None if members.entry is None else np.where(members.entry > 0, members.entry, -1.0)
+        return self._rows(Bounds.exact(members.values, entry), members.values)
+
+    def at(self, lam: float) -> list[Equations]:
+        if lam == 0 and self.sample.ties != "range":
+            return [self._by_rule(self.sample.ties)]
+        # Ties do not bear on a difference, nor the origin on a ratio.
+        readings = [*self.by_censoring, *(self._by_ties if lam != 1 else ()), *(self._by_delay if lam else ())]
+        return [HazardLine(self, rows, lam) for rows in readings]
+
+    def _by_rule(self, ties: str) -> Equations:
+        if ties == "exact":
+            return ConditionalLogit.of_rows(self.recorded)
+        return HazardLine(self, risk.efron(self.recorded) if ties == "efron" else self.recorded, 0.0)
+
+    @cached_property
+    def level(self) -> float:  # type: ignore[override]
+        return self.late.typical_level
+
+    @cached_property
+    def _levels(self) -> Levels:
+        return Levels.fit(self.late, self.sample.columns)
+
+    def placed(self, rows: Rows) -> Placed:
+        if id(rows) not in self._placed:
+            self._placed[id(rows)] = self._levels.place(rows)
+        return self._placed[id(rows)]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_placed": {}}
+
+    def predicted(self) -> tuple[Baseline, Array]:
+        """The lower arm's hazard over time, and each set's multiple of it."""
+        levels = self._levels
+        table = levels.log_level.reshape(-1, levels.edges.size)
+        base = table.mean(axis=0)
+        lower = self.level * (1 - abs(math.tanh(self.late.crude_log_ratio / 2)))
+        return Baseline(levels.edges, lower * np.exp(base)), np.exp((table - base).mean(axis=1))[levels.classes]
+
+    def control_levels(self, lam: float, gap: float) -> Array:
+        return predicted_controls(self.placed(self.late), self.level, lam, gap)
+
+    @property
+    def control_mean(self) -> float:
+        rows = self.late
+        return float(rows.precision @ rows.failed[1]) / (float(rows.precision @ rows.length) or math.inf)
+
+    def by_time(self) -> list[Slice]:
+        rows = self.late
+        closes = np.sort(rows.close[rows.mass > 0])
+        count = min(round(closes.size ** (1 / 3) / 1.5), _MOST_PERIODS)
+        if count < 2:
+            return []
+        cuts = np.unique(closes[np.arange(1, count) * closes.size // count - 1])
+        slices = []
+        for start, end in pairwise([0, *cuts[cuts < closes[-1]].tolist(), math.inf]):
+            inside = rows.time[(rows.mass > 0) & (rows.time > start) & (rows.time <= end)]
+            span = max(start, float(np.min(rows.start))), min(end, float(rows.close.max()))
+            slices.append(Slice(float(np.median(inside)), Hazards(self.sample, (start, end)), span))
+        return slices

@@ -1,0 +1,252 @@
+"""The balance of a straight line, a = r·b + δ, between the treated and control levels of every set.
+
+A constant ratio, a constant difference and the tangent of any Box-Cox curve are all such lines, so this one piece
+of code serves hazards, counts and risks. See methods.md, "The line".
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from adequacy.equations.base import NUDGE, Equations, Terms, centred
+from adequacy.equations.levels import Anywhere, Placed
+from adequacy.equations.rows import Rows
+from adequacy.models import boxcox
+from adequacy.results import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Arms:
+    """The arms at given slopes of the adjusters. `risk` and `events` have shape (2, rows).
+
+    An arm's events count as far as the other arm stays at risk through their cell. `gaps` are the treated arm's
+    adjusters less the control arm's. In larger sets each entry has a risk of its own, and `deviations` from its arm.
+    """
+
+    risk: Array
+    events: Array
+    gaps: Array
+    own_risk: Array | None = None
+    deviations: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """For each weight and row, the treated arm's events, the part of them that δ explains, and the control arm's.
+
+    The last is multiplied by r over the `typical` slope, so that at the truth the two sides differ by that factor alone.
+    """
+
+    typical: float
+    share: Array
+    treated: Array
+    explained: Array | float
+    control: Array
+
+    @property
+    def residuals(self) -> Array:
+        return (1 - self.share) * (self.treated - self.explained) - self.share * self.control
+
+    @property
+    def tilts(self) -> Array:
+        """The residuals' derivatives in the log odds of `share`."""
+        return self.share * (self.share - 1) * (self.treated - self.explained + self.control)
+
+
+class Line(Equations):
+    """The parameters are the curve's gap (a^λ − b^λ)/λ, for levels in units of `level`, and the adjusters' slopes.
+
+    To ask questions, a subclass gives `placed` and the covariates' `columns`. Its questions are `scale`, perhaps
+    `time`, and then the covariates'.
+    """
+
+    # Whether sets are weighted as in Cox's and Poisson's likelihoods, and not as by Mantel and Haenszel.
+    by_likelihood = True
+    # Whether a member has at most one event, with a risk that need not be small.
+    bounded = False
+    placed: Placed
+    columns: Array
+
+    def __init__(self, rows: Rows, lam: float, level: float) -> None:
+        self.rows = rows
+        self.lam = lam
+        self.level = level
+        self.unit = level**lam
+        self.limit = 30.0 if lam == 0 else 1e6
+        self.linear = lam == 1 and not rows.n_adjusters and not rows.cell
+        self.start = np.zeros(1 + rows.n_adjusters)
+        self.start[0] = boxcox.gap(lam, rows.crude_log_ratio)
+
+    def line(self, gap: float, level: Array) -> tuple[Array, Array]:
+        """The slope r and the intercept δ at each level."""
+        return boxcox.tangent(self.lam, gap, level)
+
+    @property
+    def curved(self) -> bool:
+        """Whether the line depends on the predicted level."""
+        return self.lam not in (0, 1)
+
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        gap = float(parameters[0])
+        arms = self._adjusted(parameters[1:]) if parameters.size > 1 else self._unadjusted
+        sides = self._sides(gap, arms, asked)
+        values = self._values(sides, gap, arms, asked)
+        tilts = self._by_sum(sides.tilts, arms, asked)
+        slopes = np.empty((len(values), parameters.size))
+        if self.lam == 0 and self.by_likelihood:
+            slopes[:, 0] = tilts.sum(axis=1)
+        else:
+            moved = self._values(self._sides(gap + NUDGE, arms, asked), gap + NUDGE, arms, asked)
+            slopes[:, 0] = (moved.sum(axis=1) - values.sum(axis=1)) / NUDGE
+        slopes[:, 1:] = tilts @ arms.gaps.T
+        if arms.deviations is not None:
+            slopes[1 : parameters.size, 1:] -= self._information_within(sides, arms)
+        noise = np.zeros(asked)
+        if asked:
+            values[parameters.size], noise[0] = self._left_out(values[parameters.size], sides)
+        return Terms(values, slopes, self.rows.sets, partial(self._covariance, sides, gap, arms, asked), noise)
+
+    def _places(self, asked: int) -> Anywhere:
+        return self.placed.places if asked or self.curved else Anywhere(self.rows)
+
+    def _lines(self, gap: float) -> tuple[float, Array, Array]:
+        """The typical slope; and in each bin the treated arm's factor, and δ in the data's unit."""
+        slope, intercept = self.line(gap, np.exp(self.placed.levels.log_level) if self.curved else np.ones(1))
+        typical = float(self.line(gap, np.ones(1))[0][0]) if self.by_likelihood else 1.0
+        intercept = intercept * self.level
+        if cell := self.rows.cell:  # a difference shows as this in cells of that width
+            intercept = np.tanh(intercept * cell / 2) * 2 / cell
+        return typical, 2 * typical / (typical + slope), intercept
+
+    def _sides(self, gap: float, arms: Arms, asked: int) -> Sides:
+        places = self._places(asked)
+        weights = self._weights(asked)
+        typical, factor, intercept = self._lines(gap)
+        treated_risk = typical * arms.risk[0]
+        return Sides(
+            typical,
+            share=treated_risk / (treated_risk + arms.risk[1]),
+            treated=arms.events[0] * places.at_event(weights * factor),
+            explained=self.rows.at_risk[0] * places.integral(weights * factor * intercept) if self.lam else 0.0,
+            control=arms.events[1] * places.at_event(weights * (2 - factor)),
+        )
+
+    def _values(self, sides: Sides, gap: float, arms: Arms, asked: int) -> Array:
+        values = self._by_sum(sides.residuals, arms, asked)
+        if arms.deviations is not None:
+            values[1 : self.start.size] += self._within(sides, gap, arms)
+        return values
+
+    def _by_sum(self, weighted: Array, arms: Arms, asked: int) -> Array:
+        """From a row for each weight to a row for each sum."""
+        if self.start.size == 1 and asked <= 1:
+            return weighted
+        own = min(asked, len(self._directions) - 1)
+        covariates = self._covariates[: asked - own] * weighted[-1] if asked > own else weighted[:0]
+        return np.concatenate([weighted[:1], arms.gaps * weighted[0], weighted[1 : 1 + own], covariates])
+
+    def _weights(self, asked: int) -> Array:
+        """Tables: 1 for the estimating sums, then the questions' weights, and last the covariates' common one."""
+        if not (asked or self.curved):
+            return np.ones((1, 1))
+        return np.vstack([np.ones(self.placed.mass.size), self._directions[:asked]])
+
+    @cached_property
+    def _efficient(self) -> Array:
+        """The weight level^(−λ), with which the effect would be estimated best."""
+        return np.exp(-self.lam * self.placed.levels.log_level)
+
+    @cached_property
+    def _directions(self) -> Array:
+        levels = self.placed.levels
+        along = np.array([levels.log_level, levels.rank])[: len(self.questions) - len(self.columns)]
+        return (
+            np.vstack([centred(along, self.placed.mass * self._efficient**2), np.ones(levels.rank.size)])
+            * self._efficient
+        )
+
+    @cached_property
+    def _covariates(self) -> Array:
+        information = self.rows.mass * self.placed.places.at_event(self._efficient**2)
+        return centred(self.columns.take(self.rows.sets, axis=1), information)
+
+    def _left_out(self, scale: Array, sides: Sides) -> tuple[Array, float]:
+        """The `scale` terms with each event's level fitted without it, and the variance that the fit still adds."""
+        placed = self.placed
+        events = (1 - sides.share) * sides.treated[0] - sides.share * sides.control[0]
+        surprise = self.rows.mass
+        if self.bounded:
+            surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
+                np.exp(placed.levels.log_level)
+            )
+        pull = events * surprise * placed.places.at_event(self._efficient) * self.rows.copies
+        noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2
+        return scale - pull * placed.hat if placed.levels.parameters else scale, noise
+
+    def _covariance(self, sides: Sides, gap: float, arms: Arms, asked: int) -> Array:
+        """Given a row's events, their arm is a coin. A set has at least the discordant events that the line implies."""
+        rows = self.rows
+        places = self._places(0)
+        typical, factor, intercept = self._lines(gap)
+        events = (rows.events * (1 - rows.failed[::-1]) if self.bounded else arms.events).sum(axis=0)
+        if self.lam or self.bounded:
+            slope = typical * (2 - factor) / factor
+            by_time = places.integral(intercept * 2 / (1 + slope) * (1 - self.bounded * np.minimum(abs(intercept), 1)))
+            by_ratio = rows.events.sum(axis=0) * places.at_event((slope - 1) / (slope + 1))
+            implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[1], rows.at_risk[0]))
+            events = max(events, implied, key=np.sum)
+        variances = events * sides.share * (1 - sides.share) * places.at_event(factor * (2 - factor))
+        weights = np.broadcast_to(self._places(asked).at_event(self._weights(asked)), sides.treated.shape)
+        weights = self._by_sum(weights, arms, asked)
+        return (weights * variances) @ weights.T
+
+    @cached_property
+    def _unadjusted(self) -> Arms:
+        rows = self.rows
+        events = rows.events * (1 - rows.tie * rows.failed[::-1]) if rows.tie else rows.events
+        return Arms(rows.at_risk, events, np.empty((0, rows.sets.size)))
+
+    def _adjusted(self, slopes: Array) -> Arms:
+        rows = self.rows
+        if rows.entries is None:
+            assert rows.gaps is not None
+            risk = rows.at_risk.copy()
+            risk[0] *= np.exp(np.clip(slopes @ rows.gaps, -300, 300))
+            return Arms(risk, self._unadjusted.events, rows.gaps)
+        layout = rows.entries.layout
+        adjusters = rows.entries.adjusters
+        own_risk = layout.exposure * np.exp(np.clip(slopes @ adjusters, -300, 300))
+        risk = layout.total(own_risk)
+        present = np.where(risk > 0, risk, 1)
+        means = layout.total(own_risk * adjusters) / present
+        deviations = adjusters - np.repeat(means.reshape(len(means), -1), layout.sizes.ravel(), axis=1)
+        staying = 1 - rows.tie * layout.total(own_risk * layout.values) / present
+        return Arms(risk, rows.events * staying[::-1], means[:, 0] - means[:, 1], own_risk, deviations)
+
+    def _staying_shares(self, sides: Sides, arms: Arms) -> Array:
+        """Each entry's share of its row's risk, as far as it stays through a tie."""
+        assert self.rows.entries
+        layout = self.rows.entries.layout
+        whole = sides.typical * arms.risk[0] + arms.risk[1]
+        tied = layout.each(self.rows.events.sum(axis=0) > 1) * layout.values
+        return arms.own_risk * layout.by_arm(np.array([[sides.typical], [1]]) / whole) * (1 - self.rows.tie * tied)
+
+    def _within(self, sides: Sides, gap: float, arms: Arms) -> Array:
+        """What members of one arm say about the adjusters' slopes, by comparison with each other."""
+        assert self.rows.entries
+        layout = self.rows.entries.layout
+        places = self._places(0)
+        _, factor, intercept = self._lines(gap)
+        factors = np.array([places.at_event(factor), places.at_event(2 - factor)])
+        events = layout.values * layout.by_arm(factors)
+        explained = layout.exposure * layout.treated * layout.each(places.integral(factor * intercept))
+        shares = self._staying_shares(sides, arms)
+        residuals = events * layout.each(layout.set_total(shares)) - shares * layout.each(layout.set_total(events))
+        return layout.set_total(arms.deviations * (residuals - explained))
+
+    def _information_within(self, sides: Sides, arms: Arms) -> Array:
+        assert self.rows.entries and arms.deviations is not None
+        explained = sides.explained[0] if isinstance(sides.explained, np.ndarray) else 0.0
+        excess = self.rows.entries.layout.each(self.rows.events.sum(axis=0) - explained)
+        return (arms.deviations * self._staying_shares(sides, arms) * excess) @ arms.deviations.T

@@ -1,0 +1,201 @@
+"""Measurements whose members are exchangeable once the effect is removed (methods.md, "Measurements")."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred
+from adequacy.equations.counts import AmountLine, Amounts
+from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
+from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.sample import Sample
+from adequacy.pairs.members import Members
+from adequacy.pairs.recording.thresholds import STEPS_FOR_SYMMETRY
+from adequacy.results import Array
+
+# The deviation, in typical deviations, beyond which a member counts for little more.
+_REACH = 2.5
+# For normal errors, a pair's typical deviation over the standard deviation of its difference.
+_TYPICAL = 0.34
+_KNOTS = np.linspace(0, 1, 12)
+
+
+def _questions(sample: Sample) -> list[Question]:
+    skewed = "is not the same in every set: the differences are skewed"
+    return [
+        Question.trend("scale", "scale", SCALE_SHARE, "the set's level"),
+        Question("symmetry", "scale", OWN_SHARE, skewed, skewed),
+        *covariate_questions(sample.pairs, COVARIATE_SHARE),
+    ]
+
+
+def _ranks(values: Array) -> Array:
+    """From 0 to 1, by interpolating between quantiles, so that equal values have one rank."""
+    knots = np.sort(values)[(_KNOTS * (values.size - 1)).round().astype(int)]
+    return np.interp(values, knots, _KNOTS)
+
+
+@dataclass(frozen=True, eq=False)
+class _Bounded:
+    """The questions' `values` for each set; and their derivatives, as each set's `weights` times each member's `gain`."""
+
+    values: Array
+    weights: Array
+    gain: Array
+
+
+def _bounded(sample: Sample, deviations: Array, level: Array, step: Array | float, asked: int) -> _Bounded:
+    """The arms' difference in bounded deviations from the set's mean, weighted by functions of its `level`.
+
+    `step` is the rounding step on the deviations' scale.
+    """
+    members = sample.pairs.members
+    rank = _ranks(level)
+    smoother = np.array([(1 - rank) ** 2, 2 * rank * (1 - rank), rank**2])
+    mass = smoother.sum(axis=1)
+    typical = (smoother @ members.set_mean(np.sqrt(np.abs(deviations))) / np.where(mass > 0, mass, 1) @ smoother) ** 2
+    # A reach of at least a step keeps the bound smooth across the lattice of rounded values.
+    reach = members.each(np.maximum(_REACH * typical, step + 1e-100))
+    length = np.hypot(deviations, reach)
+    arm = sample.arm
+    scores = members.set_total(arm * deviations / length)
+    gain = arm * (reach / length) ** 2 / length
+    information = members.set_total(gain * arm)
+    weights = centred(np.vstack([rank, rank, sample.columns])[:asked], information)
+    weights[1:2] = typical >= _TYPICAL * STEPS_FOR_SYMMETRY * step
+    return _Bounded(weights * scores, weights, gain)
+
+
+def _confirming(members: Members, aligned: Array, rising: bool) -> Array:
+    """Whatever the arms' noises, E[D·g(control)] ≤ 0 ≤ E[D·g(treated)] for a rising g, if the effect is constant."""
+    treated, control = members.mean(aligned)
+    rank = _ranks(control if rising else -treated)
+    difference = members.precision * (treated - control)
+    return difference * (rank - np.average(rank, weights=members.precision))
+
+
+class Shift(Equations):
+    """Least squares within sets, after the Box-Cox transform. The parameters are the gap and the adjusters' slopes."""
+
+    statistic = "wald"
+    linear = True
+    limit = 1e100
+
+    def __init__(self, curves: "MeasurementCurves", lam: float) -> None:
+        self._curves = curves
+        self._lam = lam
+        self._members = members = curves.sample.pairs.members
+        self.questions = curves.questions
+        self.unit = curves.level**lam
+        self.leverage = curves.leverage
+        self.start = np.zeros(len(curves.design))
+        self._values = curves.relative - 1 if lam == 1 else special.boxcox(curves.relative, lam)
+        self._level = members.set_mean(self._values)
+        self._centred = self._values - members.each(self._level)
+
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        curves = self._curves
+        members = self._members
+        deviations = self._centred - parameters @ curves.design
+        # Float error must not pass for noise where there is none.
+        deviations[np.abs(deviations) < 1e-13 * (1 + np.abs(self._values))] = 0
+        values = members.set_total(curves.design * deviations)
+        # With many adjusters the sandwich is unsteady, so the variance is at least that of least squares.
+        df = max(deviations.size - members.n_sets - parameters.size, 1)
+        expected = None if parameters.size == 1 else lambda: curves.products * (deviations @ deviations) / df
+        if not asked:
+            return Terms(values, -curves.products, expected=expected)
+        level = (
+            self._level
+            if members.paired
+            else self._level - parameters[0] * (members.sizes[0] / members.sizes.sum(axis=0))
+        )
+        found = _bounded(curves.sample, deviations, level, self._step(), asked)
+        slopes = found.weights @ members.set_total(found.gain * curves.design).T
+        return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
+
+    def _step(self) -> Array | float:
+        step = self._curves.sample.resolution / self._curves.level
+        if not step or self._lam == 1:
+            return step
+        return step * self._members.set_mean(self._curves.relative) ** (self._lam - 1)
+
+    def aligned(self, parameters: Array) -> Array:
+        """The transformed values, with half the effect taken from each arm."""
+        adjusted = self._values - parameters[1:] @ self._curves.design[1:]
+        return adjusted - parameters[0] * (self._members.treated - 0.5)
+
+    def confirms(self, parameters: Array, rising: bool) -> Array:
+        return _confirming(self._members, self.aligned(parameters), rising)
+
+
+class MeasurementCurves(Curves):
+    def __init__(self, sample: Sample) -> None:
+        super().__init__(sample)
+        values = sample.pairs.members.values
+        self.questions = _questions(sample)
+        self._positive = bool(values.min() > 0)
+        self.level = math.exp(np.log(values).mean()) if self._positive else float(np.abs(values).mean()) or 1.0
+        self.relative = values / self.level
+        self.design = np.vstack([sample.arm, sample.pairs.adjusters.columns])
+        self.products = self.design @ self.design.T
+        unexplained = np.linalg.solve(self.products, self.design)[0] if len(self.design) > 1 else sample.arm
+        self.leverage = sample.pairs.members.set_total(unexplained**2)
+
+    @cached_property
+    def _with_zeros(self) -> Amounts:
+        return _WithZeros(self.sample)
+
+    def at(self, lam: float) -> list[Equations]:
+        """A zero has no logarithm, so the ratio is then that of the means, and the curve is taken as a line."""
+        return [Shift(self, lam)] if self._positive or lam == 1 else list(self._with_zeros.at(lam))
+
+    def control_levels(self, lam: float, gap: float) -> Array:
+        control = self.sample.pairs.control
+        return np.quantile(control[control > 0] if control.any() else control, SEEN)
+
+    def by_level(self, lam: float, gap: float) -> list[Slice]:
+        members = self.sample.pairs.members
+        equations = self.at(lam)[0]
+        assert isinstance(equations, Shift | _ZeroLine)
+        level = members.set_mean(equations.aligned(np.r_[gap, equations.start[1:]]))
+        group = np.searchsorted(equal_groups(level), level)
+        parts = (self.sample.take(np.flatnonzero(group == each)) for each in np.unique(group))
+        return [
+            Slice(float(np.median(part.pairs.members.values)), MeasurementCurves(part))
+            for part in parts
+            if len(part.pairs) > 2
+        ]
+
+
+class _WithZeros(Amounts):
+    def __init__(self, sample: Sample) -> None:
+        super().__init__(sample)
+        self.questions = _questions(sample)
+        self.level = float(sample.pairs.members.values.mean()) or 1.0
+
+    def at(self, lam: float) -> list[Equations]:
+        return [_ZeroLine(self, lam)]
+
+
+class _ZeroLine(AmountLine):
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        return replace(super().terms(parameters, asked), expected=None)  # these are no counts
+
+    def aligned(self, parameters: Array) -> Array:
+        factor, offset = self.removal(parameters)
+        return self.amounts.sample.pairs.members.values / factor - offset
+
+    def witnessed(self, parameters: Array, asked: int) -> Array:
+        sample = self.amounts.sample
+        members = sample.pairs.members
+        aligned = self.aligned(parameters)
+        deviations = members.centred(aligned)
+        deviations[np.abs(deviations) < 1e-13 * np.abs(aligned)] = 0
+        return _bounded(sample, deviations, members.set_mean(aligned), sample.resolution / self.level, asked).values
+
+    def confirms(self, parameters: Array, rising: bool) -> Array:
+        return _confirming(self.amounts.sample.pairs.members, self.aligned(parameters), rising)

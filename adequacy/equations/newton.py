@@ -1,0 +1,99 @@
+"""Finding the root of the estimating sums."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from adequacy.equations.base import Equations, Terms
+from adequacy.errors import InputError
+from adequacy.numerics import search
+from adequacy.results import Array
+
+# Newton's error is about the square of its last step.
+_LAST_STEP = 1e-3
+_LONGEST_STEP = 1.5
+_MOST_STEPS = 20
+
+
+class UnsolvableError(InputError):
+    """A nuisance parameter has no finite estimate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """Where Newton's method ended, and the terms from which it took its last step."""
+
+    parameters: Array
+    terms: Terms
+    converged: bool
+
+
+def _newton(equations: Equations, start: Array, free: slice, tolerance: float) -> Attempt:
+    parameters = start.copy()
+    for _ in range(_MOST_STEPS):
+        terms = equations.terms(parameters, 0)
+        if not parameters[free].size:
+            return Attempt(parameters, terms, True)
+        try:
+            step = -np.linalg.solve(terms.slopes[free, free], terms.values[free].sum(axis=1))
+        except np.linalg.LinAlgError:
+            break
+        longest = np.abs(step).max()
+        if not longest < 1e100:
+            break
+        parameters[free] += step if equations.linear or longest < _LONGEST_STEP else step * _LONGEST_STEP / longest
+        if equations.linear or longest < tolerance:
+            return Attempt(parameters, terms, True)
+    return Attempt(parameters, terms, False)
+
+
+def profiled(equations: Equations, start: Array, tolerance: float) -> Attempt:
+    """The root in the nuisance parameters, with the effect held at its start."""
+    return _newton(equations, start, slice(1, None), tolerance)
+
+
+def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> Array:
+    """By Newton's method or, failing that, by bracketing the effect with the other parameters fitted at each."""
+    if not equations.stride:
+        found = _newton(equations, start, slice(None), _LAST_STEP)
+        # Where a sum rises with the effect, its root is no estimate.
+        if found.converged and abs(found.parameters[0]) < equations.limit and _falls(found.terms.slopes):
+            return found.parameters
+
+    @cache
+    def at(effect: float) -> tuple[float, Array, bool]:
+        found = profiled(equations, np.r_[effect, start[1:]], _LAST_STEP)
+        return float(found.terms.values[0].sum()), found.parameters, found.converged
+
+    if start.size == 1 and equations.own_z(0.0) is not None:
+        return np.array([_sign_change(lambda x: equations.own_z(x) or 0.0, float(start[0]), equations)])
+    effect = _sign_change(lambda x: at(x)[0], float(start[0]), equations)
+    _, parameters, converged = at(effect if math.isfinite(effect) else float(start[0]))
+    if adjusters and not converged:
+        name = adjusters[int(np.abs(parameters[1:]).argmax())]
+        raise UnsolvableError(
+            f"The adjuster {name!r} has no finite estimate. In the sets that carry information it does not vary, or "
+            "it tells perfectly which member has the event (separation). Leave it out, or merge its rare levels."
+        )
+    return np.r_[effect, parameters[1:]]
+
+
+def _falls(slopes: Array) -> bool:
+    return bool((slopes[0, 0] if slopes.size == 1 else np.linalg.inv(slopes)[0, 0]) < 0)
+
+
+def _sign_change(total: search.Function, start: float, equations: Equations) -> float:
+    """Where `total` passes from positive to negative. A sum of jumps may be zero over a stretch, whose middle this is."""
+    step = equations.stride or 0.5
+    within = step * (2e-3 if equations.stride else 1e-9)
+    side = math.copysign(1, total(start))
+    far = search.crossing(lambda x: -side * total(x) - 1e-30, start, step, side * equations.limit, within=within)
+    if math.isinf(far):
+        return far if total(start) else start
+    if not equations.stride:
+        return far
+    near = search.crossing(lambda x: side * total(x) - 1e-30, far, 4 * within, -side * equations.limit, within=within)
+    return (near + far) / 2

@@ -1,0 +1,1 @@
+"""Files and frames to `Pairs`. A library makes a `Frame`, and `validation` makes that into pairs."""

@@ -1,0 +1,76 @@
+"""Refusals for a design that the unnamed columns reveal, each with the option that would mend it."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from adequacy.errors import InputError
+from adequacy.pairs.assembly import Records
+from adequacy.reading import hints
+from adequacy.reading.columns import Column
+from adequacy.reading.numbers import Missing, read_numbers
+from adequacy.results import Array
+
+if TYPE_CHECKING:
+    from adequacy.reading.table import Table
+
+
+def _distinct(one: Array, other: Array) -> int:
+    return np.unique(one * (other.max() + 1) + other).size
+
+
+def refuse_repeats(table: "Table", records: Records, earlier: Array) -> None:
+    """An arm has one member, unless these are larger sets. What tells its rows apart says what they are."""
+    places = records.places
+    if table.request.options.get("sets") or np.bincount(places[~earlier]).max(initial=0) <= 1:
+        return
+    advice = "If these are larger matched sets, say so with sets=True (--sets)."
+    arms = np.unique(places).size
+    for column in map(Column.grouped, table.others(bool)):
+        within = _distinct(places, column.codes)
+        in_both_arms = within > 1.8 * _distinct(records.sets, column.codes)
+        if within == places.size and in_both_arms and column.cells.size < 2 * np.bincount(places).max():
+            advice = (
+                f"Its rows differ in {column.name!r}. Analyse each level of that with --by {column.name} (read_many)."
+            )
+            break
+        if hints.PERSON(column.name) and within == column.cells.size >= arms and within < places.size:
+            advice = f"If they are one person's (start, stop) rows, join them with member= (--member {column.name})."
+    repeated = np.ones(places.size, bool)
+    repeated[np.unique(places, return_index=True)[1]] = False
+    table.columns["pair"].forbid(repeated, f"already has a member in this arm. {advice}")
+
+
+def refuse_unnamed(table: "Table", records: Records) -> None:
+    """A column that would change the answer must be named, or said not to be one."""
+    outcome = records.fields["outcome"]
+    for column in map(Column.grouped, () if "member" in table.columns else table.others(hints.PERSON)):
+        known = ~column.blank
+        places = records.places if table.request.long else np.arange(known.size)
+        # Numbers that only count the members within each set are no ids.
+        if known.any() and column.cells.size > np.bincount(records.sets).max():
+            in_several_sets = _distinct(column.codes[known], records.sets[known]) > np.unique(column.codes[known]).size
+            if in_several_sets or _distinct(column.codes[known], places[known]) < known.sum():
+                raise _unnamed(column, "shows the same person on several rows", "member", "none")
+    for column in () if "entry" in table.columns else table.others(hints.ENTRY):
+        entry = _numbers(column)
+        if np.any(entry > 0) and not np.any(entry > outcome):
+            raise _unnamed(column, "looks like the time of entry", "entry", "0")
+    for column in () if "frequency" in table.columns else table.others(hints.FREQUENCY):
+        counts = _numbers(column)
+        if np.any(counts > 1) and np.all(counts == abs(np.rint(counts))) and np.unique(outcome).size <= 12:
+            raise _unnamed(column, "looks like the number of such pairs", "frequency", "1")
+
+
+def _numbers(column: Column) -> Array:
+    with suppress(InputError):
+        return read_numbers(column, Missing.declared([]), None)
+    return np.zeros(1)
+
+
+def _unnamed(column: Column, finding: str, option: str, none: str) -> InputError:
+    return InputError(
+        f"Column {column.name!r} {finding}, which would change the answer. Name it with {option}= "
+        f"(--{option} {column.name}) or, if that is not what it holds, say so with --{option} {none}."
+    )

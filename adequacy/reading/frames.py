@@ -1,0 +1,145 @@
+"""Data frames, mappings and sequences."""
+
+import io
+from collections.abc import Iterable, Mapping, Sized
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from adequacy.errors import InputError
+from adequacy.pairs import Pairs
+from adequacy.pairs.data import ArmOptions
+from adequacy.pairs.limits import require_size
+from adequacy.reading.columns import Column, Frame
+from adequacy.reading.request import Request, require_options
+from adequacy.reading.table import Table
+from adequacy.reading.validation import validate
+from adequacy.results import Array
+
+
+def read_frame(data: object, options: Mapping[str, Any], *, long: bool) -> Pairs:
+    request = Request.of(options, long=long)
+    return validate(Table.of(_frame(data, request.wanted()), request))
+
+
+def read_sequences(treated: object, control: object, options: Mapping[str, Any]) -> Pairs:
+    """From the arguments of `Pairs`, which hold the columns themselves."""
+    require_options(options, ArmOptions, "option")
+    columns: dict[str, object] = {}
+
+    def keep(name: str, values: object) -> str:
+        """Names are compared without their padding, which can therefore keep two alike apart."""
+        while name in columns:
+            name += " "
+        columns[name] = values
+        return name
+
+    named = dict(options)
+    for arm, values in (("treated", treated), ("control", control)):
+        own = getattr(values, "name", None)
+        named[arm] = keep(own if own and isinstance(own, str) and own not in columns else arm, values)
+    for role, values in options.items():
+        if role.startswith(("treated_", "control_", "cluster", "frequency")) and np.ndim(values):
+            named[role] = keep(role, values)
+    named["covariates"] = {name: keep(name, values) for name, values in _by_name(options, "covariates").items()}
+    named["adjust"] = {
+        name: [keep(name, values) for values in arms] for name, arms in _by_name(options, "adjust").items()
+    }
+    request = Request.of(named, long=False)
+    return validate(Table.of(replace(_frame(columns, columns), may_have_totals=False), request))
+
+
+def _by_name(options: Mapping[str, Any], role: str) -> dict[str, Any]:
+    given = options.get(role)
+    if given is None:
+        return {}
+    if not (isinstance(given, Mapping) or hasattr(given, "columns")):
+        raise InputError(f"{role} must map each name to its values, as in {{'age': ages}}.")
+    return {str(name): given[name] for name in getattr(given, "columns", given)}
+
+
+def _indexed(values: object) -> bool:
+    """Whether this is one of pandas' objects, whose index labels and matches the rows."""
+    return hasattr(values, "reindex")
+
+
+def _frame(data: Any, wanted: Iterable[object]) -> Frame:
+    if not (isinstance(data, Mapping) or _indexed(data) or hasattr(data, "column_names")):
+        import narwhals.stable.v2 as nw
+
+        data = nw.from_native(data, pass_through=True)
+        if not isinstance(data, nw.DataFrame | nw.LazyFrame):
+            raise InputError(f"Expected a data frame, not {type(data).__name__}. For a file, use read_pairs.")
+        data = data.lazy().collect()
+    header = list(getattr(data, "column_names", getattr(data, "columns", data)))
+    used = [data[name] for name in wanted if name in header] or [data[name] for name in header[:1]]
+    size = len(used[0]) if used and isinstance(used[0], Sized) else 0
+    require_size(size / 2)
+    index = next((values.index for values in used if _indexed(values)), None)
+    if not all(map(_indexed, used)) and any(_indexed(values) and not values.index.equals(index) for values in used):
+        raise InputError(_INDEXES)
+    rows = np.arange(size) if index is None else np.asarray(index)
+
+    def read(position: int, part: slice, numeric: bool) -> Column:
+        if position == len(header):
+            return Column.of("index", rows[part], rows[part], noun="index")
+        cells, levels = _cells(_aligned(data[header[position]], index))
+        if cells.ndim != 1:
+            raise InputError(f"{header[position]!r} must be a one-dimensional sequence, but has shape {cells.shape}.")
+        whole = Column.of(header[position], cells, rows, noun="index", levels=levels)
+        return whole if part == slice(None) else whole.take(part)
+
+    # An index of labels may mark a totals row.
+    return Frame([*header, None] if rows.dtype == object else header, read)
+
+
+_INDEXES = (
+    "The Series have different indexes, so it is unclear which values are a pair. "
+    "Index them all by the pair's id, or use Pairs.from_long."
+)
+
+
+def _aligned(values: Any, index: Any) -> object:
+    """Series are matched on their index, never by position."""
+    if index is None or not _indexed(values) or values.index.equals(index):
+        return values
+    if not (values.index.is_unique and index.is_unique and values.index.symmetric_difference(index).empty):
+        raise InputError(_INDEXES)
+    return values.reindex(index)
+
+
+def _cells(values: Any) -> tuple[Array, list[object]]:
+    """An array that keeps numbers as numbers and all else as it is, and the levels if they are declared."""
+    values = values.to_native() if hasattr(values, "to_native") else values
+    levels = []
+    kind = str(getattr(values, "dtype", getattr(values, "type", "")))
+    if kind.startswith("dictionary"):
+        values = values.to_pandas()
+    if kind.startswith(("category", "Enum", "dictionary")):
+        levels = list(values.dtype.categories)
+    if hasattr(values, "to_pylist"):
+        values = values.to_pylist()
+    elif isinstance(values, np.ma.MaskedArray) or kind.startswith(("Int128", "UInt128", "Datetime")):
+        values = values.tolist() if hasattr(values, "mask") else values.to_list()
+    cells = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    return cells if cells.dtype.kind in "fiumM" else cells.astype(object), levels
+
+
+def parquet_frame(content: bytes) -> Frame:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(io.BytesIO(content))
+    header = file.schema_arrow.names
+    require_size(file.metadata.num_rows / 2)
+    rows = np.arange(file.metadata.num_rows) + 1
+    # Parquet itself keeps a categorical column of numbers as plain numbers.
+    described = (file.schema_arrow.pandas_metadata or {}).get("columns", ())
+    factors = {column["name"] for column in described if column["pandas_type"] == "categorical"}
+
+    def read(position: int, part: slice, numeric: bool) -> Column:
+        values = file.read([header[position]])[0][part].to_pandas()
+        cells, levels = _cells(values.astype("category") if header[position] in factors else values)
+        return Column.of(header[position], cells, rows[part], levels=levels)
+
+    return Frame(header, read)

@@ -1,0 +1,143 @@
+"""From a table, wide or long, to `Pairs`. Every refusal names the row, the column and the remedy."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from adequacy.errors import InputError
+from adequacy.pairs import Pairs
+from adequacy.pairs.assembly import Records, as_text, assemble, join_spells
+from adequacy.pairs.limits import LARGEST, SMALLEST, require_size
+from adequacy.pairs.variables import Variable
+from adequacy.reading import advice, hints
+from adequacy.reading.columns import Column, same_label
+from adequacy.reading.events import read_status
+from adequacy.reading.numbers import read_numbers
+from adequacy.reading.outcomes import read_outcomes
+from adequacy.reading.table import Table
+from adequacy.reading.variables import read_variable
+from adequacy.results import Array
+
+
+def validate(table: Table) -> Pairs:
+    request = table.request
+    options = request.options
+    table, arms = _long_arms(table) if request.long else _wide_arms(table)
+    ids, sets = _sets(table)
+    outcome = table.columns["outcome"]
+    outcomes = read_outcomes(table.columns, request)
+    fields, event_coding = read_status(table.columns, outcomes, request)
+    if not request.long and not outcomes.coding and table.frame.may_have_totals:
+        hints.refuse_totals(fields["outcome"].reshape(2, -1), outcome)
+    if outcomes.unit and options.get("time_unit", outcomes.unit) != outcomes.unit:
+        raise InputError(f"These dates or durations are read in {outcomes.unit}. Leave out time_unit= (--time-unit).")
+    origin = replace(
+        table.origin,
+        columns=(outcome.names[0], outcome.names[-1]),
+        id_name=table.columns["pair"].name if "pair" in table.columns else outcome.noun,
+        event_coding=event_coding,
+        outcome_coding=outcomes.coding,
+        unit=options.get("time_unit", outcomes.unit),
+        case_control=options.get("case_control", bool(re.search(r"(?i)(\b|_)cases?(\b|_)", table.origin.arms[0]))),
+    )
+    fields = _with_design(fields, table)
+    records = Records(
+        ids, sets, arms, outcome.rows, fields, _variables(table, "covariate "), _variables(table, "adjuster ")
+    )
+    records, earlier = join_spells(records, origin)
+    advice.refuse_repeats(table, records, earlier)
+    advice.refuse_unnamed(table, records)
+    return Pairs.of(assemble(records, origin, earlier), options.get("resolution"), options.get("rounding")).validated()
+
+
+def _wide_arms(table: Table) -> tuple[Table, Array]:
+    names = table.columns["outcome"].names
+    origin = replace(table.origin, arms=(names[0], names[-1]))
+    return replace(table, origin=origin), np.repeat(np.array([0, 1], np.int8), table.size // 2)
+
+
+def _long_arms(table: Table) -> tuple[Table, Array]:
+    """The rows of the two arms that are compared, and each one's arm."""
+    named = [table.request.options[arm] for arm in ("treated", "control") if arm in table.request.options]
+    column = table.columns["arm"].labelled(*named).grouped()
+    column.forbid(column.blank, "names no arm. Fill it in or remove the row.")
+    counts = np.bincount(column.codes)
+    if counts.size > 2 and len(named) == 1:
+        column.forbid(
+            column.codes == np.argsort(-counts, kind="stable")[2],
+            f"is a third arm (found: {column.labels[:6]}). Correct it, or choose the control with control= (--control).",
+        )
+    hits = [i for label in named for i, cell in enumerate(column.cells) if same_label(cell, label)]
+    if len(set(hits)) != len(named) or counts.size < 2:
+        labelled = f", labelled {list(column.value_labels.values())[:20]}" if column.value_labels else ""
+        raise InputError(
+            f"Column {column.name!r} must hold two arms, among them {' and '.join(map(repr, named))}. "
+            f"It holds {column.labels[:20]}{labelled}."
+        )
+    treated = hits[0]
+    control = hits[1] if len(hits) > 1 else 1 - treated
+    origin = replace(
+        table.origin,
+        arms=(f"{column.name} = {as_text(column.cells[treated])}", f"{column.name} = {as_text(column.cells[control])}"),
+        other_arms={as_text(column.cells[i]): int(n) for i, n in enumerate(counts) if i not in (treated, control)},
+    )
+    compared = np.isin(column.codes, (treated, control))
+    if origin.other_arms:
+        table = table.take(np.flatnonzero(compared))
+    return replace(table, origin=origin), column.codes[compared] == control
+
+
+def _sets(table: Table) -> tuple[Array, Array]:
+    """The sets' ids, and each record's position among them."""
+    by_row = np.tile(np.arange(table.size // 2), 2)
+    if "pair" not in table.columns:
+        require_size(table.size // 2)
+        return table.columns["outcome"].rows[: table.size // 2], by_row
+    column = table.columns["pair"].grouped(as_text)
+    column.forbid(column.blank, "is no pair id. Fill it in or remove the row.")
+    if not table.request.long:
+        column.forbid(column.codes != by_row, "is repeated. With a column for each arm, a pair has one row.")
+    require_size(column.cells.size)
+    return column.cells, column.codes
+
+
+def _with_design(fields: dict[str, Array], table: Table) -> dict[str, Array]:
+    """With the exposures, frequencies and links."""
+    columns = table.columns
+    for role in sorted(columns.keys() & {"exposure", "frequency"}):
+        numbers = read_numbers(columns[role], table.request.missing, table.request.options.get("decimal"))
+        fields[role] = columns[role].filled(numbers)
+    if "exposure" in fields:
+        columns["exposure"].forbid(
+            (fields["exposure"] < SMALLEST) | (fields["exposure"] > LARGEST),
+            "is no exposure: it must be a positive finite number. Correct it, or empty the cell to leave the member out.",
+        )
+    if "frequency" in fields:
+        bad = (fields["frequency"] < 0) | (fields["frequency"] > np.floor(fields["frequency"]))
+        columns["frequency"].forbid(bad, "is no frequency: it must be a whole number of pairs.")
+    if "entry" in fields:
+        columns["entry"].forbid(
+            (fields["entry"] < 0) | (fields["entry"] > fields["outcome"]) & (fields["entry"] > 0),
+            "is no entry time: it must be from 0 to the member's own time, and measured from the same origin.",
+        )
+        if not fields["entry"].any():
+            del fields["entry"]
+    if "cluster" in columns:
+        cluster = columns["cluster"].grouped(as_text)
+        fields["cluster"] = np.where(cluster.blank, np.nan, cluster.codes)
+    if "member" in columns and np.isnan(columns["member"].constants).any():
+        fields["member"] = _people(columns["member"].grouped(as_text))
+    return fields
+
+
+def _people(column: Column) -> Array:
+    """In an arm with no column of ids, each member is a person apart."""
+    unnamed = column.filled(np.zeros(column.rows.size)) > 0
+    column.forbid(column.blank & ~unnamed, "is no person's id. Fill it in or remove the row.")
+    return np.where(unnamed, column.cells.size + np.arange(unnamed.size), column.codes)
+
+
+def _variables(table: Table, prefix: str) -> list[Variable]:
+    chosen = {role: column for role, column in table.columns.items() if role.startswith(prefix)}
+    return [read_variable(role.removeprefix(prefix), column, table.request) for role, column in chosen.items()]

@@ -1,0 +1,48 @@
+"""Cells as a covariate or an adjuster: numbers, or the levels of a factor."""
+
+import numpy as np
+
+from adequacy.pairs.assembly import as_text
+from adequacy.pairs.limits import LARGEST, MAX_LEVELS
+from adequacy.pairs.variables import Variable
+from adequacy.reading.columns import Column, as_label
+from adequacy.reading.dates import is_date, is_duration
+from adequacy.reading.numbers import is_number, read_numbers
+from adequacy.reading.request import Request
+
+
+def read_variable(name: str, column: Column, request: Request) -> Variable:
+    column = request.missing.emptied(column)
+    if column.value_labels and set(column.cells[column.codes[~column.blank]]) <= column.value_labels.keys():
+        column = column.labelled()
+    if column.levels or not (column.numeric or _holds_numbers(column.grouped())):
+        return _factor(name, column.grouped())
+    values = read_numbers(column, request.missing, request.options.get("decimal"))
+    column.forbid(np.abs(values) > LARGEST, f"cannot be used: it must be finite, and at most {LARGEST:g} in size.")
+    return Variable(name, values)
+
+
+def _holds_numbers(column: Column) -> bool:
+    if column.cells.size > MAX_LEVELS:
+        timed = column.each(lambda cell: is_date(cell) or is_duration(cell), bool)
+        column.forbid(timed, "is a date or a duration. Give a covariate or adjuster as a plain number.")
+    numbers = column.each(lambda cell: is_number(as_text(cell)), bool)
+    words = ~numbers & ~column.blank
+    stray = np.unique(column.codes[numbers]).size > 10 or words.sum() <= max(2, 0.05 * numbers.sum())
+    if stray and words.sum() < numbers.sum():
+        column.forbid(
+            words,
+            f"is text in a column whose other cells are mostly numbers ({words.sum():,} such). Correct it, declare it "
+            "with missing= (--missing) or, if the numbers are categories, write them all as words.",
+        )
+    return not words.any()
+
+
+def _factor(name: str, column: Column) -> Variable:
+    declared = {as_label(level): rank for rank, level in enumerate(column.levels)}
+    labels = column.labels
+    present = [i for i, label in enumerate(labels) if label]
+    present.sort(key=lambda i: (declared.get(labels[i], len(declared)), labels[i]))
+    position = np.full(len(labels), np.nan)
+    position[present] = np.arange(len(present))
+    return Variable(name, position[column.codes], tuple(map(as_text, column.cells[present])))

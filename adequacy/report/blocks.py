@@ -1,0 +1,36 @@
+"""Paragraphs and tables, which the text and HTML renderers share."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    """Lines of prose. `style` is "plain", "verdict" or "notes"."""
+
+    lines: list[str]
+    style: str = "plain"
+
+
+@dataclass(frozen=True)
+class TableBlock:
+    """`headings` go above the rows at these positions."""
+
+    title: str
+    rows: list[dict[str, str]]
+    headings: Mapping[int, str] = field(default_factory=dict)
+    style = "table"
+
+
+Block = TextBlock | TableBlock
+
+
+def shown(blocks: Iterable[Block]) -> list[Block]:
+    """Without the empty ones."""
+    return [block for block in blocks if (block.rows if isinstance(block, TableBlock) else block.lines)]
+
+
+def filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Without the columns that are empty throughout."""
+    used = {name for row in rows for name, cell in row.items() if cell}
+    return [{name: cell for name, cell in row.items() if name in used} for row in rows]

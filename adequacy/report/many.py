@@ -1,0 +1,71 @@
+"""Many outcomes, in words, tables and rows."""
+
+from adequacy.analysis import Analysis
+from adequacy.analysis.many import Analyses
+from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.formats import count, digits_for, listing, number, percent, pvalue, spans
+
+_LISTED = 20
+
+
+def most_often(many: Analyses) -> str:
+    if not (best := many.most_often):
+        return "No outcome could be analysed."
+    first = best[0]
+    fits = "fits most often" if len(best) == 1 else "fit equally often"
+    return (
+        f"A constant {listing(tally.contrast_name for tally in best)} {fits}: in {first.compatible:,} of "
+        f"{count(first.checked, 'outcome')}. If it held for all of them, chance alone would exclude it in at most "
+        f"{first.by_chance:.3g} on average, and seldom in more than {first.chance_limit:,}."
+    )
+
+
+def _row(label: str, result: Analysis, adjusted: float) -> dict[str, str]:
+    row = {"outcome": label, "pairs": f"{len(result.pairs):,}"}
+    for name in result.sample.kind.opening:
+        fit = result.fits.get(name) or next((fit for fit in result.opening if fit.model.name == name), None)
+        interval = fit.contrast_interval if fit else (0, 0)
+        row[name.replace("-", " ")] = f"{number(fit.contrast, digits_for(interval))} ({spans(interval)})" if fit else ""
+    scale = result.scale
+    row |= {"p": pvalue(result.no_effect_pvalue), "FDR": pvalue(adjusted)}
+    low, high = scale.lam_interval if scale else (0, 0)
+    row["λ"] = f"{scale.lam:z.1f} ({low:z.1f} to {high:z.1f})" if scale and scale.identified else ""
+    return row
+
+
+def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
+    """Past `most` outcomes, those with the least p-values are listed."""
+    tallies = [
+        {
+            "model": tally.model,
+            "checked": f"{tally.checked:,}",
+            "compatible": f"{tally.compatible:,}",
+            "excluded": f"{tally.excluded:,}",
+            "chance alone could exclude": f"up to {tally.chance_limit:,}",
+        }
+        for tally in many.tallies
+    ]
+    labels = list(many)
+    title = f"Average effects, with {percent(many.confidence_level)} intervals"
+    if len(labels) > most:
+        labels = sorted(labels, key=lambda label: many[label].no_effect_pvalue)[:most]
+        title += f", for the {most} outcomes with the least p-values"
+    notes = [f"{label}: {message}" for label, message in list(many.errors.items())[:most]]
+    if len(many.errors) > most:
+        notes.append(f"{len(many.errors) - most:,} more could not be analysed.")
+    notes += [
+        'p tests "no effect", and FDR is that p adjusted for the number of outcomes (Benjamini and Hochberg 1995). '
+        "λ is 0 for a constant ratio and 1 for a constant difference, and is shown where it is identified.",
+        "--csv, --json and to_frame() give one row for each outcome and model.",
+    ]
+    alpha = 1 - many.confidence_level
+    effects = f'"No effect" is excluded for {len(many.discoveries):,}, at a false discovery rate of {percent(alpha)}.'
+    return shown(
+        [
+            TextBlock([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be."]),
+            TextBlock([effects, most_often(many)], "verdict"),
+            TableBlock(title, filled([_row(label, many[label], many.fdr[label]) for label in labels])),
+            TableBlock("Outcomes by model", tallies),
+            TextBlock(notes, "notes"),
+        ]
+    )

@@ -1,0 +1,113 @@
+"""An analysis's summary: how large the effect is, on what scale, what that means, and the confidence set."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from adequacy.analysis import Analysis
+from adequacy.analysis.changes import Change, Group
+from adequacy.report import reading, sentences
+from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.formats import digits_for, number, spans
+from adequacy.report.words import Words
+
+
+def summary(result: Analysis, levels: Iterable[float] | None = None) -> list[Block]:
+    """`levels` are the control levels at which to predict, in place of the data's own."""
+    words = Words(result)
+    models = _models(result, words)
+    law = TextBlock(sentences.with_law(result.findings, words, result.family if result.family_agrees else None))
+    verdict = TextBlock(sentences.verdict(result, words), "verdict")
+    meaning = _meaning(result, words, levels)
+    # What was asked for by name comes first.
+    answers: list[Block] = [law, verdict, models, meaning] if result.asked else [verdict, models, meaning, law]
+    notes = [*_agreement(result), *sentences.notes(result.findings)]
+    return shown([TextBlock(reading.study(result)), *answers, _adjusters(result, words), TextBlock(notes, "notes")])
+
+
+def _models(result: Analysis, words: Words) -> TableBlock:
+    rows = []
+    for part in result.findings.sorted(has_law=False):
+        fit = result.fits.get(part.name)
+        rows.append(
+            {
+                "effect": part.model.contrast_name,
+                f"average ({words.interval})": words.estimate(part.model, fit.contrast, fit.contrast_interval)
+                if fit
+                else "",
+                "is it constant?": sentences.status(part, result.findings.exclusions.get(part.name)),
+            }
+        )
+    differences = any(part.model.per_level and part.best for part in result.findings.sorted(has_law=False))
+    return TableBlock(f"Differences are{words.per}." if differences and words.per.startswith(" per") else "", rows)
+
+
+def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> TableBlock:
+    """The treated level at each control level or, if no scale fits, the effect in the groups that show why."""
+    scale = result.scale
+    asked = levels is not None
+    if not asked:
+        if scale and not scale.fits and scale.best.worst:
+            name = scale.best.worst[0].removesuffix(" (covariate)")
+            return by_group([change for change in result.changes if change.name == name], words)
+        if not (scale and result.has_meaning):
+            return TableBlock("", [])
+        digits = digits_for((scale.seen[1], scale.seen[3]), least=2)
+        levels = np.unique([float(f"{level * words.factor:.{digits}g}") for level in scale.seen[1:4]]) / words.factor
+    found = result.predictions(levels)
+    rows = []
+    for control, treated, low, high, outside in zip(*found.values(), strict=True):
+        ends = low * words.factor, high * words.factor
+        rows.append(
+            {
+                words.control: f"{control * words.factor:.6g}",
+                f"{words.treated} ({words.interval}) ": f"{number(treated * words.factor, digits_for(ends))} ({spans(ends)})",
+                "note": "outside the levels seen" if outside and asked else "",
+            }
+        )
+    return TableBlock(f"The {words.level}{words.per} that this implies at each level:", filled(rows))
+
+
+def _label(change: Change, group: Group) -> str:
+    if group.span:
+        start, end = (float(f"{time:.3g}") for time in group.span)
+        return f"time {start:,.15g} to {end:,.15g}"
+    return f"{change.name} {group.label}"
+
+
+def by_group(changes: Iterable[Change], words: Words) -> TableBlock:
+    """The effect in each period and subgroup."""
+    tabled = [change for change in changes if change.over in ("time", "covariate")]
+    models = {model.name: model for change in tabled for model in change.models}
+    rows = []
+    for change in tabled:
+        for group in change.groups:
+            row = {"group": _label(change, group), words.sets: f"{group.n:,}" if group.n else ""}
+            for name, model in models.items():
+                found = group.estimates.get(name)
+                row[model.contrast_name] = words.estimate(model, found.contrast, found.interval) if found else ""
+            rows.append(row)
+    return TableBlock(f"The effect in each group, with its {words.interval}:", filled(rows))
+
+
+def _adjusters(result: Analysis, words: Words) -> TableBlock:
+    rows = [
+        {
+            "adjuster": each.label if " = " in each.label else f"{each.label}, per unit",
+            f"{each.contrast_name} ({words.interval})": (
+                f"{number(each.contrast, digits_for(each.contrast_interval))} ({spans(each.contrast_interval)})"
+            ),
+        }
+        for fit in result.opening[:1]
+        for each in fit.adjusters.values()
+    ]
+    return TableBlock("", rows)
+
+
+def _agreement(result: Analysis) -> list[str]:
+    return [
+        f"If errors are normal, the 95% limits of agreement for the {result[name].model.contrast_name} are "
+        f"{number(limits.lower)} ({spans(limits.lower_interval)}) and {number(limits.upper)} ({spans(limits.upper_interval)})."
+        for name, limits in result.agreement.items()
+        if result[name].compatible
+    ]

@@ -1,0 +1,1 @@
+"""The checks that condition on a statistic sufficient for the pair effects, and Kolmogorov and Smirnov's."""

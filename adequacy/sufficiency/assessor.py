@@ -1,0 +1,204 @@
+"""From a model's residuals to a check. Conditioning on S removes the pair effects, so laws are exact."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from adequacy.errors import InputError
+from adequacy.models.base import Battery, Model, Residuals
+from adequacy.models.checks import Check, Component
+from adequacy.models.draws import Draws
+from adequacy.models.questions import components, covariate_questions, level_counts
+from adequacy.models.sample import Sample
+from adequacy.numerics import kolmogorov, normal
+from adequacy.numerics.inversion import Evaluation
+from adequacy.numerics.parallel import over_blocks
+from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
+from adequacy.results import Array, FrozenDict, frozen
+
+_NONE = np.empty(0)
+_COVARIATE_SHARE = 0.5
+
+
+def own_share(sample: Sample) -> float:
+    """What the covariates leave of α, in the checks that search over the effect."""
+    return 1 - _COVARIATE_SHARE if sample.pairs.covariates else 1.0
+
+
+class Projection:
+    """Project the normal scores on two functions of S. Given S, both lengths are χ², at any n."""
+
+    shares = FrozenDict({"score": 0.6, "spread": 0.2})
+    about = FrozenDict({"score": "scale"})
+    names = FrozenDict(
+        {"score": "a score test for a wrong effect or scale", "spread": "a test of the residual variance"}
+    )
+    exact = True
+
+    def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals]:
+        residuals = model.residuals(draws, effect)
+        z, first, second = _projected(model, residuals)
+        length, before = _dot(first, first) + 1e-300, _dot(second, second)
+        second = second - (_dot(first, second) / length)[:, None] * first
+        after = _dot(second, second)
+        distinct = after > 1e-20 * before  # with all S equal there is one direction only
+        found = np.empty((len(z), 4))
+        found[:, 0] = _dot(z, first) / np.sqrt(length)
+        found[:, 1] = distinct * _dot(z, second) / np.sqrt(after + 1e-300)
+        found[:, 2] = _dot(z, z) - found[:, 0] ** 2 - found[:, 1] ** 2
+        found[:, 3] = 1 + distinct
+        return found, residuals
+
+    def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
+        effect, scale, squares, rank = statistics.tolist()
+        return {
+            "score": -(effect**2 + scale**2) / 2 if round(rank) == 2 else log_normal_two_sided(effect),
+            "spread": log_chi2_two_sided(max(squares, 0), n - round(rank)),
+        }
+
+    def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
+        effect, scale, squares, rank = statistics.tolist()
+        ratio = max(squares, 0) / (n - round(rank))
+        if abs(scale) > abs(effect):
+            high, low = ("above", "below") if scale > 0 else ("below", "above")
+            score = (
+                f"treated outcomes lie {high} the model's prediction in pairs with large outcomes and {low} it in "
+                f"pairs with small ones (a trend of {scale:+.1f} standard errors)"
+            )
+        else:
+            side = "above" if effect > 0 else "below"
+            score = f"treated outcomes lie {side} the model's prediction (by {abs(effect):.1f} standard errors)"
+        spread = (
+            f"the two members of a pair differ {'more' if ratio > 1 else 'less'} than the model allows "
+            f"(residual variance {ratio:.3g} times that expected)"
+        )
+        return {"score": (effect**2 + scale**2, score), "spread": (max(squares, 0), spread)}
+
+
+def ks_component(above: float, below: float, n: int, share: float) -> Component:
+    distance = max(above, below)
+    side = "small" if above > below else "large"
+    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
+    return Component(distance, kolmogorov.pvalue(distance, n), share, departure, omnibus=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The battery's statistics, the covariates' z-scores and the KS distances at one effect, pooled over the draws."""
+
+    statistics: Array
+    covariates: Array
+    above: float
+    below: float
+    n: int
+
+
+class Assessor:
+    """Checks one model at any effect, against the draws that `draw` makes. `ks_only` leaves out the battery."""
+
+    def __init__(
+        self, sample: Sample, model: Model, draw: Callable[[], Sequence[Draws]], ks_only: bool, n_jobs: int | None
+    ) -> None:
+        self.sample, self.model, self._draw, self.blocks, self._n_jobs = sample, model, draw, draw(), n_jobs
+        self.battery: Battery | None = None if ks_only else model.battery or Projection()
+        own, shares = own_share(sample), self.battery.shares if self.battery else {}
+        self.shares = {name: round(own * share, 9) for name, share in shares.items()}
+        self.ks_share = round(own * (1 - sum(shares.values())), 9)
+        self.columns = sample.columns
+        self.questions = covariate_questions(sample.pairs, _COVARIATE_SHARE)
+
+    def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
+        """Pool by averaging the statistics and taking all U together."""
+        n = len(self.sample.pairs)
+        measured = over_blocks(partial(self._measure, effect, with_ks), self.blocks, n, self._n_jobs)
+        rows, scores, uniforms = zip(*measured, strict=True)
+        statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
+        covariates = _join(scores).mean(axis=0) if len(self.columns) else scores[0]
+        if not with_ks:
+            return Evidence(statistics, covariates, 0.0, 0.0, n)
+        uniform = _join(uniforms)
+        del measured, uniforms
+        distances = kolmogorov.distances(uniform)
+        if not math.isfinite(statistics.sum() + sum(distances)):
+            raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
+        return Evidence(statistics, covariates, *distances, uniform.shape[1])
+
+    def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array, Array]:
+        found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
+        scores = self.model.covariate_scores(draws, effect, self.columns) if len(self.columns) else _NONE
+        if scores is None:
+            residuals = residuals or self.model.residuals(draws, effect)
+            scores = _along(self.model, residuals, self.columns)
+        if not with_ks:
+            return found, scores, _NONE
+        residuals = residuals or self.model.residuals(draws, effect)
+        return found, scores, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
+
+    def evaluate(self, effect: float, alpha: float) -> Evaluation:
+        """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
+        evidence = self.evidence(effect, with_ks=bool(self.ks_share))
+        logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
+        parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
+        if self.ks_share:
+            at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
+            parts.append(
+                kolmogorov.rough_log_pvalue_at_critical(alpha * self.ks_share, evidence.n) - at - math.log(alpha)
+            )
+        if len(self.columns):
+            shares = np.array([question.share for question in self.questions]) / level_counts(self.questions)
+            parts += (np.log(shares / 2) - special.log_ndtr(-np.abs(evidence.covariates))).tolist()
+        if self.battery:
+            return Evaluation(float(evidence.statistics[0]), parts)
+        return Evaluation(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
+
+    def check(self, effect: float, method: str, shape: float) -> Check:
+        evidence = self.evidence(effect, with_ks=True)
+        found = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
+        if self.battery:
+            logs, about = self.battery.log_pvalues(evidence.statistics, evidence.n), getattr(self.battery, "about", {})
+            for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
+                pvalue = math.exp(logs[name])
+                found[name] = Component(statistic, pvalue, self.shares[name], departure, about.get(name, "law"))
+        found |= components(self.questions, evidence.covariates, "the treated outcome, against the model's prediction,")
+        exact = not self.sample.rounded and (self.model.battery or Projection).exact
+        residuals = partial(_pooled_residuals, self.model, self._draw, effect)
+        return Check(self.model.name, effect, method, exact, FrozenDict(found), shape, residuals)
+
+
+def _projected(model: Model, residuals: Residuals) -> tuple[Array, Array, Array]:
+    """The informative pairs' normal scores, and the directions of a wrong effect and a wrong scale."""
+    z = normal.quantiles(residuals.uniform, 1 - residuals.uniform if residuals.upper is None else residuals.upper)
+    used = slice(None) if residuals.used is None else residuals.used
+    first, second = [x[:, used] for x in residuals.directions or ()] or model.directions(residuals.level[:, used])
+    return z[:, used], first, second
+
+
+def _along(model: Model, residuals: Residuals, columns: Array) -> Array:
+    """The scores' coordinate along each centred covariate times the effect's direction. Given S, it is normal."""
+    z, first, _ = _projected(model, residuals)
+    columns = columns if residuals.used is None else columns[:, residuals.used]
+    weight, signal = first * first, z * first
+    length = weight.sum(axis=1, keepdims=True) + 1e-300
+    mean, squares = weight @ columns.T / length, weight @ (columns * columns).T
+    variance = squares - length * mean**2
+    found = signal @ columns.T - mean * signal.sum(axis=1, keepdims=True)
+    return np.where(variance > 1e-10 * squares, found, 0) / np.sqrt(np.abs(variance) + 1e-300)
+
+
+def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect: float) -> Residuals:
+    parts = [model.residuals(draws, effect) for draws in draw()]
+    levels = [np.broadcast_to(part.level, part.uniform.shape) for part in parts]
+    return Residuals(frozen(_join([part.uniform for part in parts])), frozen(_join(levels)), used=parts[0].used)
+
+
+def _dot(one: Array, other: Array) -> Array:
+    # On long rows BLAS starts threads, which then spin and starve those of `over_blocks`.
+    return np.vecdot(one, other) if one.shape[-1] <= 10_000 else np.einsum("...i,...i->...", one, other)
+
+
+def _join(blocks: Sequence[Array]) -> Array:
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
