@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from adequacy.confidence_sets.plan import Plan
-from adequacy.equations.base import Equations
 from adequacy.equations.curves import Slice
 from adequacy.equations.exponential import Exponential
 from adequacy.equations.newton import UnsolvableError
@@ -13,7 +13,6 @@ from adequacy.equations.problem import Problem
 from adequacy.equations.solver import Solution
 from adequacy.models import Model
 from adequacy.models.times import FamilyModel
-from adequacy.pairs import Pairs
 from adequacy.pairs.limits import MIN_PAIRS
 from adequacy.results import Interval
 
@@ -68,17 +67,12 @@ def _estimate(model: Model, solution: Solution, confidence_level: float) -> dict
     return {model.name: Estimate(model.contrast(model.effect(solution.theta)), model.contrast_interval((low, high)))}
 
 
-def _solved(model: Model, readings: Sequence[Equations], pairs: Pairs, confidence_level: float) -> dict[str, Estimate]:
-    try:
-        return _estimate(model, Solution(readings, pairs), confidence_level)
-    except UnsolvableError:
-        return {}
-
-
 def _sliced(part: Slice, models: Sequence[Model], confidence_level: float) -> Group:
     estimates: dict[str, Estimate] = {}
     for model in models:
-        estimates |= _solved(model, part.curves.at(model.lam or 0.0), part.curves.sample.pairs, confidence_level)
+        with suppress(UnsolvableError):
+            solution = Solution(part.curves.at(model.lam or 0.0), part.curves.sample.pairs)
+            estimates |= _estimate(model, solution, confidence_level)
     return Group(estimates, at=part.at, span=part.span, control=part.curves.control_mean)
 
 
@@ -90,7 +84,7 @@ def by_covariate(plan: Plan, models: Sequence[Model], confidence_level: float) -
             estimates: dict[str, Estimate] = {}
             for model in models:
                 if sets.size >= MIN_PAIRS and not part.obstacle(model):
-                    estimates |= _solved(model, part.problem.readings(model), part.sample.pairs, confidence_level)
+                    estimates |= _estimate(model, part.problem.solve(model), confidence_level)
             groups.append(Group(estimates, label, sets.size, control=part.problem.curves.control_mean))
         yield Change(name, "covariate", models, groups)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
@@ -14,10 +13,10 @@ from adequacy.analysis.run import Analysis
 from adequacy.analysis.truths import Truth, fitted, stated
 from adequacy.confidence_sets.methods import METHODS
 from adequacy.confidence_sets.sets import model_test, plan_for
-from adequacy.equations.newton import UnsolvableError
 from adequacy.errors import InputError, require_choice, require_integer, require_level, require_number
 from adequacy.family.scale import fit_scale
 from adequacy.models import KINDS, Model, Models, choose_models, find_model
+from adequacy.models.boxcox import LAM_RANGE
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.simulation import Scenario
 from adequacy.numerics.parallel import replicate
@@ -202,15 +201,12 @@ def _succeeds(truth: Truth, goal: Model | float, n: int, method: str, level: flo
     plan, _ = plan_for(
         pairs, None, {"kind": kind.name, "method": method, "shape": truth.shape, "rng": rng, "n_jobs": 1}
     )
-    with suppress(UnsolvableError):
-        if isinstance(goal, Model):
-            if not goal.has_law and plan.first_failure_obstacle:
-                return False
-            return bool(goal.obstacle(pairs)) or not model_test(plan, goal).invert(1 - level).intervals
-        if not (kind.scale_obstacle(pairs) or plan.first_failure_obstacle):
-            low, high = fit_scale(plan.problem, level).lam_interval
-            return high - low <= goal and max(-low, high) < 2
-    return False
+    if not isinstance(goal, Model):
+        low, high = LAM_RANGE if plan.scale_obstacle else fit_scale(plan.problem, level).lam_interval
+        return high - low <= goal and max(-low, high) < LAM_RANGE[1]
+    if goal.obstacle(pairs):
+        return True
+    return (goal.has_law or not plan.obstacle(goal)) and not model_test(plan, goal).invert(1 - level).intervals
 
 
 def _search(

@@ -121,7 +121,7 @@ class Analysis(Result):
 
     @property
     def scale_obstacle(self) -> str | None:
-        return self.sample.kind.scale_obstacle(self.pairs) or self.plan.first_failure_obstacle
+        return self.plan.scale_obstacle
 
     @cached_property
     def scale(self) -> Scale | None:
@@ -342,6 +342,8 @@ def analyse(
     confidence_level = require_level(confidence_level)
     plan, chosen = plan_for(pairs, models, options)
     kind = plan.sample.kind
+    if pairs.parts.adjusters and not plan.first_failure_obstacle:
+        plan.problem.solve(BUILT_IN[kind.opening[0]])  # separation here is the user's to mend
     found = invert(plan, chosen, plan.method, confidence_level)
     free = None
     if models is None and kind.distribution_free:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 from adequacy.equations.hazards import Hazards
+from adequacy.equations.newton import UnsolvableError
 from adequacy.equations.problem import Problem
 from adequacy.family.surface import Surface, likeliest_surface
 from adequacy.models import Model
@@ -31,7 +32,21 @@ class Plan:
             return obstacle
         if model.has_law:
             return self.sample.law_obstacle
-        return self.first_failure_obstacle
+        return self.first_failure_obstacle or self._unsolvable(model)
+
+    def _unsolvable(self, model: Model) -> str | None:
+        try:
+            if self.sample.pairs.parts.adjusters:
+                self.problem.solve(model)
+        except UnsolvableError as error:
+            return error.reason
+        return None
+
+    @property
+    def scale_obstacle(self) -> str | None:
+        """The family cannot apply where its ratio cannot."""
+        kind = self.sample.kind
+        return self.obstacle(next(model for model in kind.distribution_free or kind.models if model.lam == 0))
 
     @cached_property
     def first_failure_obstacle(self) -> str | None:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from adequacy.models.questions import Question
+from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 # The shares of α. They are fixed, so that naming a covariate takes nothing from another question.
@@ -84,3 +85,15 @@ def centred(rows: Array, weights: Array) -> Array:
     shifted = rows - (rows @ weights / (float(weights.sum()) or 1.0))[..., None]
     # A row that is constant wherever there is weight would leave only float error to be standardised.
     return np.where(np.abs(shifted) > 1e-9 * np.abs(rows), shifted, 0)
+
+
+def cluster_means(values: Array, weights: Array, members: Members) -> Array:
+    """Each set's copy of its cluster's weighted mean. Clusters of one set are pooled.
+
+    An effect that varies between clusters moves their levels too, so a set's own level is judged within its cluster.
+    """
+    assert members.cluster is not None
+    cluster = members.least(members.cluster).astype(int)
+    group = np.where(np.bincount(cluster)[cluster] > 1, cluster + 1, 0)
+    total = np.bincount(group, weights)
+    return (np.bincount(group, weights * values) / np.where(total > 0, total, 1))[group]

@@ -29,9 +29,6 @@ class Risks(Curves):
         super().__init__(sample)
         pairs = sample.pairs
         self.rows = whole_sets(pairs.members, pairs.adjusters.columns)
-        if pairs.members.person is not None:
-            person = pairs.members.person.astype(int)
-            self.rows = replace(self.rows, copies=pairs.members.set_mean(np.bincount(person)[person]))
         self.level = self.rows.typical_level
         self.witness = "covariates" if pairs.covariates else None
         scale = Question.trend("scale", "scale", SCALE_SHARE, "the underlying risk")

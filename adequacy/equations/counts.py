@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, differentiate
+from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, cluster_means, differentiate
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows, whole_sets
@@ -112,12 +112,18 @@ class CountLine(AmountLine):
         plain = weight * np.subtract(*members.mean(members.values / size - offset))
         leaning = members.by_arm(np.array([[1 + self._lean], [1 - self._lean]]) / 2)
         scale = np.zeros(members.n_sets)
+        witness = np.zeros(members.n_sets)
         for decay in _DECAYS:
             wanted = decay * 2 / members.sizes.sum(axis=0)
             own = members.each(wanted * least / (wanted + least)) * leaning
             log_witness = members.set_total(members.values * np.log1p(-own / size) + own * offset)
             difference = np.subtract(*members.mean(members.values / (size - own) - offset))
-            scale += plain * np.exp(-members.set_total(own)) - weight * difference * np.exp(log_witness)
+            typical = np.exp(-members.set_total(own))
+            scale += plain * typical - weight * difference * np.exp(log_witness)
+            witness += typical - np.exp(log_witness)
+        if members.cluster is not None:
+            information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
+            scale -= cluster_means(witness, information, members) * plain
         return np.vstack([scale, centred(sample.columns[: asked - 1], self.leverage) * plain])
 
 

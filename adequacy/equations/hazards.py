@@ -32,19 +32,6 @@ def hazard_questions(sample: Sample) -> list[Question]:
     ]
 
 
-def with_copies(rows: Rows, sample: Sample, events: Array, time: Array) -> Rows:
-    """A person who is in several sets brings the same event to each."""
-    members = sample.pairs.members
-    if members.person is None:
-        return rows
-    person = members.person.astype(int)
-    uses = np.bincount(person)[person]
-    moments = members.sets[events] + 1j * time[events]
-    order = np.argsort(moments)
-    found = np.minimum(np.searchsorted(moments[order], rows.sets + 1j * rows.time), order.size - 1)
-    return replace(rows, copies=uses[events][order][found]) if order.size else rows
-
-
 class HazardLine(Line):
     def __init__(self, hazards: "Hazards", rows: Rows, lam: float) -> None:
         super().__init__(rows, lam, hazards.level if lam else 1.0)
@@ -81,7 +68,7 @@ class Hazards(Curves):
         if start:
             entry = np.full(time.size, start) if entry is None else np.maximum(entry, start)
         rows = risk.risk_sets(members, events, time, close, entry, self.sample.pairs.adjusters.columns)
-        return with_copies(rows, self.sample, events, time)
+        return replace(rows, overlapping=True) if bounds.inexact and self.sample.bounds.overlapping else rows
 
     @cached_property
     def late(self) -> Rows:

@@ -38,32 +38,41 @@ class Places(Anywhere):
     def __init__(self, rows: Rows, edges: Array, classes: Array | int = 0) -> None:
         self._rows = rows
         self._edges = edges
-        self._first = self._last = classes * edges.size
-        if np.any(rows.start):
-            self._first = self._first + np.searchsorted(edges[1:], rows.start)
-        self.bins = self._last + np.searchsorted(edges[1:], rows.time)
+        self._offset = classes * edges.size
+        self.bins = self._bins_at(rows.time)
+        self._first = self._bins_at(rows.start) if np.any(rows.start) else self.bins
 
     def at_event(self, table: Array) -> Array:
-        """Shape (..., bins) becomes (..., rows)."""
-        return table.take(self.bins, axis=-1)
+        """Shape (..., bins) becomes (..., rows). Where cells can cross pieces, it is the mean over the event's cell."""
+        rows = self._rows
+        point = table.take(self.bins, axis=-1)
+        if not rows.overlapping:
+            return point
+        width = 2 * (rows.close - rows.time)
+        over_cell = self._up_to(table, self._bins_at(rows.close), rows.close)
+        over_cell -= self._up_to(table, self._bins_at(rows.close - width), rows.close - width)
+        return np.divide(over_cell, width, out=point, where=width > 1e-9 * rows.close)
 
     def integral(self, table: Array) -> Array:
         """The integral of a table over each row."""
+        whole = self._up_to(table, self.bins, self._rows.end)
+        return whole - self._up_to(table, self._first, self._rows.start) if np.any(self._rows.start) else whole
+
+    def _bins_at(self, times: Array | float) -> Array:
+        return self._offset + np.searchsorted(self._edges[1:], times)
+
+    def _up_to(self, table: Array, bins: Array, times: Array | float) -> Array:
+        """Within a piece, the integral from zero is an intercept plus the rate times the time."""
         rates = table.reshape(*table.shape[:-1], -1, self._edges.size)
-        # Within a piece, the integral from zero is an intercept plus the rate times the time.
         intercepts = np.cumsum(-np.diff(rates, prepend=0) * self._edges, axis=-1).reshape(table.shape)
-        whole = self.at_event(table) * self._rows.end
-        whole += self.at_event(intercepts)
-        if np.any(self._rows.start):
-            first = np.broadcast_to(self._first, self.bins.shape)
-            whole -= intercepts.take(first, axis=-1) + table.take(first, axis=-1) * self._rows.start
+        whole = table.take(bins, axis=-1) * times
+        whole += intercepts.take(bins, axis=-1)
         return whole
 
     def time_in_pieces(self, weights: Array) -> Array:
         """The rows' weighted time in each piece, if all are of one class."""
 
-        def up_to(pieces: Array | int, times: Array | float) -> Array:
-            pieces = np.broadcast_to(pieces, weights.shape)
+        def up_to(pieces: Array, times: Array | float) -> Array:
             ending = np.bincount(pieces, weights, self._edges.size)
             passing = ending.sum() - np.cumsum(ending)
             within = np.bincount(pieces, weights * times, self._edges.size) - ending * self._edges
@@ -154,6 +163,12 @@ class Placed:
 def _edges(rows: Rows) -> Array:
     """Pieces with about equal numbers of events, which part no cell."""
     closes = np.sort(rows.close[rows.mass > 0])
+    if rows.overlapping:  # where the arms have different schedules, only their common visits will do
+        opens = np.sort((2 * rows.time - rows.close * (1 - 1e-9))[rows.mass > 0])
+        common = np.searchsorted(opens, closes) <= np.searchsorted(closes, closes, "right")
+        closes = closes[common] if common.mean() > 0.3 else closes
+        # A hazard can fall steeply within the first cells, so the first piece takes them in.
+        closes = np.maximum(closes, np.max(rows.close[rows.mass * (rows.close >= 2 * rows.time) > 0], initial=0))
     pieces = min(max(closes.size // 4, 1), _MOST_PIECES)
     cuts = np.unique(closes[np.arange(1, pieces) * closes.size // pieces - 1])
     return np.r_[0, cuts[cuts < closes.max(initial=0)]]

@@ -142,7 +142,7 @@ class Line(Equations):
         """From a row for each weight to a row for each sum."""
         if self.start.size == 1 and asked <= 1:
             return weighted
-        own = min(asked, len(self._directions) - 1)
+        own = asked and min(asked, len(self._directions) - 1)
         covariates = self._covariates[: asked - own] * weighted[-1] if asked > own else weighted[:0]
         return np.concatenate([weighted[:1], arms.gaps * weighted[0], weighted[1 : 1 + own], covariates])
 
@@ -180,7 +180,9 @@ class Line(Equations):
             surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
                 np.exp(placed.levels.log_level)
             )
-        pull = events * surprise * placed.places.at_event(self._efficient) * self.rows.copies
+        pull = events * surprise * placed.places.at_event(self._efficient)
+        if (uses := self.rows.uses) is not None:  # a person brings the same event to each of their sets
+            pull *= np.where(events > 0, uses[0], uses[1])
         noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2
         return scale - pull * placed.hat if placed.levels.parameters else scale, noise
 
@@ -197,6 +199,8 @@ class Line(Equations):
             implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[1], rows.at_risk[0]))
             events = max(events, implied, key=np.sum)
         variances = events * sides.share * (1 - sides.share) * places.at_event(factor * (2 - factor))
+        if rows.uses is not None:
+            variances *= (1 - sides.share) * rows.uses[0] + sides.share * rows.uses[1]
         weights = np.broadcast_to(self._places(asked).at_event(self._weights(asked)), sides.treated.shape)
         weights = self._by_sum(weights, arms, asked)
         return (weights * variances) @ weights.T

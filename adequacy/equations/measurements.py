@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred
+from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, cluster_means
 from adequacy.equations.counts import AmountLine, Amounts
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.models.questions import Question, covariate_questions
@@ -65,6 +65,8 @@ def _bounded(sample: Sample, deviations: Array, level: Array, step: Array | floa
     gain = arm * (reach / length) ** 2 / length
     information = members.set_total(gain * arm)
     weights = centred(np.vstack([rank, rank, sample.columns])[:asked], information)
+    if members.cluster is not None:
+        weights[0] -= cluster_means(weights[0], information, members)
     weights[1:2] = typical >= _TYPICAL * STEPS_FOR_SYMMETRY * step
     return _Bounded(weights * scores, weights, gain)
 

@@ -19,7 +19,12 @@ _MOST_STEPS = 20
 
 
 class UnsolvableError(InputError):
-    """A nuisance parameter has no finite estimate."""
+    """An adjuster has no finite estimate."""
+
+    @property
+    def reason(self) -> str:
+        """Its first sentence, as a clause."""
+        return "t" + str(self).partition(". ")[0][1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +80,8 @@ def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> A
     if adjusters and not converged:
         name = adjusters[int(np.abs(parameters[1:]).argmax())]
         raise UnsolvableError(
-            f"The adjuster {name!r} has no finite estimate. In the sets that carry information it does not vary, or "
-            "it tells perfectly which member has the event (separation). Leave it out, or merge its rare levels."
+            f"The adjuster {name!r} has no finite estimate (separation). In the sets that carry information it does not "
+            "vary, or it tells perfectly which member has the event. Leave it out, or merge its rare levels."
         )
     return np.r_[effect, parameters[1:]]
 

@@ -27,8 +27,8 @@ class Rows:
     """`at_risk` and `events` have shape (2, rows). For counts, `at_risk` is each arm's exposure.
 
     A row lasts from `start` to `end`, and its events fall at `time`, in a cell that ends at `close`. `tie` is the share
-    of a member that counts as gone when another fails in the same cell. With adjusters, pairs have their `gaps`,
-    treated less control, and larger sets have `entries`. `copies` counts the sets that share a row's event.
+    of a member that counts as gone when another fails in the same cell. `overlapping` says that different rows' cells can overlap. With adjusters, pairs have their `gaps`,
+    treated less control, and larger sets have `entries`. `uses` has, for each arm, the number of sets in which one member's event counts.
     """
 
     sets: Array
@@ -39,9 +39,10 @@ class Rows:
     time: Array
     close: Array
     tie: float = 0.0
+    overlapping: bool = False
     gaps: Array | None = None
     entries: Entries | None = None
-    copies: Array | float = 1.0
+    uses: Array | None = None
 
     @cached_property
     def length(self) -> Array:
@@ -99,6 +100,7 @@ def whole_sets(members: Members, adjusters: Array) -> Rows:
     rows = Rows(
         np.arange(members.n_sets), members.exposures * 1.0, members.total(members.values), 0.0, ones, ones, ones
     )
+    rows = replace(rows, uses=members.uses)
     exposure = np.ones(members.values.size) if members.exposure is None else members.exposure
     if not len(adjusters):
         return rows
@@ -129,6 +131,9 @@ def risk_sets(
         rows = (
             replace(rows, entries=_entries(members, rows, events, time, entry, adjusters)) if len(adjusters) else rows
         )
+    if members.uses is not None:
+        # When a person fails, a third of their other sets have already ended, if everybody fails in the end.
+        rows = replace(rows, uses=1 + (members.uses[:, rows.sets] - 1) * (1 - events.mean() / 3))
     if close is time:
         return rows
     # An arm is at risk for half the cell in which it fails. With `Line`'s tanh, that makes the sums exact.

@@ -16,8 +16,11 @@ class Sandwich:
         self._share = np.full(self._n, 1 / self._n) if leverage is None else leverage / leverage.sum()
         linked = self._links.total(self._share) if self._links else self._share
         self._left = np.sqrt(np.maximum(1 - linked, 1 / self._n))
-        # The effective number of independent sets or clusters, less one.
-        self.df = max(min(1 / float(self._share @ linked) - 1, self._n - parameters), 1)
+        # Satterthwaite's number of independent units. At worst, a cluster's variance grows as its share squared.
+        units = 1 / float(self._share @ linked)
+        if self._links:
+            units = float((self._share @ linked) ** 2 / (self._share @ linked**3))
+        self.df = max(min(units - 1, self._n - parameters), 1)
 
     def by_set(self, values: Array, sets: Array | None) -> Array:
         return values if sets is None else np.bincount(sets, values, self._n)

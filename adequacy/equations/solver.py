@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from adequacy.equations.base import Equations, Terms
-from adequacy.equations.newton import find_root, profiled
+from adequacy.equations.newton import UnsolvableError, find_root, profiled
 from adequacy.equations.sandwich import Sandwich
 from adequacy.numerics import search
 from adequacy.numerics.tails import normal_score
@@ -192,7 +192,11 @@ class Solution:
     @cached_property
     def roots(self) -> list[Root]:
         start = self.first.parameters if self.first.finite else None
-        return [self.first, *(Root(equations, self._pairs, start) for equations in self._readings[1:])]
+        roots = [self.first]
+        for equations in self._readings[1:]:
+            with suppress(UnsolvableError):  # a reading that leaves too little to adjust by is no guide
+                roots.append(Root(equations, self._pairs, start))
+        return roots
 
     @property
     def theta(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from adequacy.equations import rows as risk
 from adequacy.equations.base import Equations, Terms
-from adequacy.equations.hazards import hazard_questions, with_copies
+from adequacy.equations.hazards import hazard_questions
 from adequacy.equations.levels import Levels
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows
@@ -37,8 +37,7 @@ class Rescaled(Equations):
         stretch = members.by_arm(np.exp([[-log_ratio / 2], [log_ratio / 2]]))
         times = self._times * stretch
         entry = None if self._sample.bounds.entry is None else self._sample.bounds.entry * stretch
-        rows = risk.risk_sets(members, members.events, times, times, entry, pairs.adjusters.columns)
-        return with_copies(rows, self._sample, members.events, times)
+        return risk.risk_sets(members, members.events, times, times, entry, pairs.adjusters.columns)
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         line = Line(self._rows(float(parameters[0])), 0.0, 1.0)

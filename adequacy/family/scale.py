@@ -23,14 +23,16 @@ from adequacy.results import Array, Curve, Interval, Result
 # A z-score this near its target is taken as on it, which puts λ within about 0.5% of its range's width.
 _NEAR = 0.02
 _STEP = 0.5
+# Predictions allow for sets whose log levels vary about their predicted ones with up to this standard deviation.
+HIDDEN_SPREAD = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Node:
     """The equations' solution at one λ.
 
-    `lead` is the `scale` question's z-score as the values were recorded, and `z` that nearest to zero under any
-    reading. Both rise with λ. `gap` and `gap_interval` are for levels relative to the typical one. `worst` is the
+    `lead` is the `scale` question's median z-score over the readings of the recorded values, and `z` that
+    nearest to zero. Both rise with λ. `gap` and `gap_interval` are for levels relative to the typical one. `worst` is the
     question that sets `pvalue`.
     """
 
@@ -81,7 +83,7 @@ class Nodes:
         if "scale" not in asked:
             return Node(lam, gap=gap, gap_interval=(low, high))
         worst = min(asked.items(), key=lambda item: item[1].pvalue / item[1].share)
-        lead = self._sense * float(solution.first.examine().scores[0])
+        lead = self._sense * float(np.median([root.examine().scores[0] for root in solution.roots]))
         pvalue = min(worst[1].pvalue / worst[1].share, 1.0)
         return Node(lam, lead, self._sense * float(scores[0]), gap, (low, high), pvalue, worst)
 
@@ -192,9 +194,16 @@ class Scale(Result):
             return np.full((3, control.size), np.nan)
         curves = self.nodes.problem.curves
         at = partial(boxcox.treated_level, control=control / curves.level)
-        ends = np.array([at(node.lam, gap) for node in self.compatible for gap in node.gap_interval])
+        spreads = [0.0] if self.witness == "own level" else [0.0, HIDDEN_SPREAD]
+        gaps = [(node.lam, gap) for node in self.compatible for gap in node.gap_interval]
+        ends = np.array([at(lam, gap * _dilution(lam, spread)) for lam, gap in gaps for spread in spreads])
         found = np.array([at(self.lam, self.nodes[self.lam].gap), ends.min(axis=0), ends.max(axis=0)])
         return np.minimum(found * curves.level, curves.ceiling)
+
+
+def _dilution(lam: float, spread: float) -> float:
+    """Between 0 and 1 the curve is concave, so levels that vary unseen make the gap look smaller by this factor."""
+    return math.exp(max(lam * (1 - lam), 0) * spread**2 / 2)
 
 
 def fit_scale(problem: Problem, confidence_level: float) -> Scale:

@@ -93,6 +93,3 @@ class Binary(Whole):
         if values.all() or not values.any():
             raise InputError(f"Every outcome is {values[0]:g}, so the arms cannot be compared.")
         return super().validate(pairs, shape)
-
-    def scale_obstacle(self, pairs: Pairs) -> str | None:
-        return _NOT_RISKS if pairs.origin.case_control else None

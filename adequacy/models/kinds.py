@@ -67,10 +67,6 @@ class Kind:
         """Only times have visits, or cells that a check must allow for."""
         return Recording(pairs.members, Steps(0.0), True, pairs.rounding)
 
-    def scale_obstacle(self, pairs: Pairs) -> str | None:
-        """Why the Box-Cox family cannot apply, if so."""
-        return None
-
     def copies(self, noise: Noise, rounding: str, noisy: bool) -> Iterator[tuple[Array, range]]:
         """Blocks of the members' values, shape (rows, members), with rounded ones drawn within their cells."""
         pairs = noise.pairs

@@ -172,12 +172,8 @@ class Ratio(_Exchangeable):
     lam = 0.0
 
     def obstacle(self, pairs: Pairs) -> str | None:
-        return _negative(pairs)
-
-
-def _negative(pairs: Pairs) -> str | None:
-    values = pairs.members.values
-    return "some values are negative" if values.min() < 0 else None if values.any() else "every value is zero"
+        values = pairs.members.values
+        return "some values are negative" if values.min() < 0 else None if values.any() else "every value is zero"
 
 
 class Measurements(Kind):
@@ -188,6 +184,3 @@ class Measurements(Kind):
     distribution_free = (Difference(), Ratio())
     opening = ("difference", "ratio")
     plots = ("pairs", "bland_altman")
-
-    def scale_obstacle(self, pairs: Pairs) -> str | None:
-        return _negative(pairs)

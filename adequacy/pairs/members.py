@@ -82,6 +82,14 @@ class Members:
         """Each arm's total exposure, with shape (2, sets). A member's is 1 unless given."""
         return self.sizes if self.exposure is None else self.total(self.exposure)
 
+    @cached_property
+    def uses(self) -> Array | None:
+        """Shape (2, sets): the mean number of sets that an arm's members are in, if people were named."""
+        if self.person is None:
+            return None
+        person = self.person.astype(int)
+        return self.mean(np.bincount(person)[person])
+
     def total(self, values: Array) -> Array:
         """Sums over each arm of each set: shape (..., members) becomes (..., 2, sets)."""
         summed = values if self.paired else np.add.reduceat(values * 1, self.starts.ravel(), axis=-1)

@@ -122,10 +122,11 @@ class Recording:
 
     def bounds(self, members: Members) -> Bounds:
         """The bounds of these members, who are the study's or some of them."""
-        if members.lower is not None:
-            return Bounds(
-                members.lower, members.values, (members.lower + members.values) / 2, members.entry, overlapping=True
-            )
+        if members.lower is not None and self.members.lower is not None:
+            half = float(np.mean(self._times - self.members.lower[self.members.events])) / 2
+            middle = (members.lower + members.values) / 2
+            # A hazard that falls steeply from zero puts the first events early in their intervals.
+            return Bounds(members.lower, members.values, middle, members.entry, (half / 2,), overlapping=True)
         timing = self.timing
         grid = timing.grid
         if grid is None:
