@@ -256,3 +256,26 @@ def binary(model, n, rng, *, risk=0.1, **design):
         values = (rng.random(odds.size) < np.where(study.treated, treated, control)) * 1.0
         if 0 < values.mean() < 1:
             return study.pairs(values)
+
+
+def aged(model, n, rng, covariates=1):
+    """Gompertz mortality that doubles every 7 years, in pairs aged 50 to 85 and followed 10 to 14 years."""
+    age = rng.uniform(50, 85, n)
+    start = 0.004 * np.exp(0.1 * (age - 50)) * rng.gamma(4, 0.25, n) * np.c_[[2 if model == "hazard-ratio" else 1, 1]]
+    times = np.log1p(0.1 * rng.exponential(size=(2, n)) / start) / 0.1
+    if model == "hazard-difference":
+        times[0] = np.minimum(times[0], rng.exponential(1 / 0.03, n))
+    limit = rng.uniform(10, 14, n)
+    events = {"treated_event": times[0] <= limit, "control_event": times[1] <= limit}
+    return aq.Pairs(*np.minimum(times, limit), **events, covariates={"age": age} if covariates else None)
+
+
+def on_age_scale(model, n, rng, effect=0.9, years=15):
+    """Gompertz ages at death, the treated member's `effect` times as great. A pair enters at one age, from 50 to 75."""
+    entry = rng.uniform(50, 75, n)
+    stretch = np.c_[[effect, 1]]
+    level = 0.00003 * rng.gamma(4, 0.25, n)
+    ages = stretch * np.log(np.exp(0.1 * entry / stretch) + 0.1 * rng.exponential(size=(2, n)) / level) / 0.1
+    events = ages <= entry + years
+    roles = {"treated_event": events[0], "control_event": events[1], "treated_entry": entry, "control_entry": entry}
+    return aq.Pairs(*np.minimum(ages, entry + years), **roles)

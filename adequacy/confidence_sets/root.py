@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from adequacy.confidence_sets.inverting import Inversion, Test
-from adequacy.equations.base import EFFECT_SHARE
 from adequacy.equations.exponential import FREE_RACE_SHARE, RACE_SHARE
 from adequacy.equations.problem import Problem
 from adequacy.models import Model
@@ -57,7 +56,7 @@ class RootTest(Test):
 
     @property
     def _share(self) -> float:
-        return EFFECT_SHARE if self._questions else 1.0
+        return self.problem.solve(self.model).equations.effect_share if self._questions else 1.0
 
     @cached_property
     def _race_at_root(self) -> dict[str, Component]:

@@ -12,10 +12,9 @@ from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 # The shares of α. They are fixed, so that naming a covariate takes nothing from another question.
-EFFECT_SHARE = 0.1
-SCALE_SHARE = 0.6
-OWN_SHARE = 0.15
-COVARIATE_SHARE = 0.15
+SCALE_SHARE = 0.8
+OWN_SHARE = 0.075
+COVARIATE_SHARE = 0.075
 # The step of a numerical derivative.
 NUDGE = 1e-6
 
@@ -46,6 +45,7 @@ class Equations(ABC):
     unit = 1.0
     start: Array
     questions: Sequence[Question] = ()
+    effect_share = 0.05
     # How the effect is tested: by its sum; by its estimate; or by its estimate with a likelihood's standard error.
     statistic: Literal["score", "wald", "information"] = "score"
     # Each set's share of the information about the effect, up to a factor, if they differ by design.

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from adequacy.equations.base import COVARIATE_SHARE, NUDGE, Equations, Terms, centred
+from adequacy.equations.base import NUDGE, Equations, Terms, centred
 from adequacy.equations.clocks import DECAYS, Clocks
 from adequacy.equations.newton import find_root
 from adequacy.equations.working import Weights, WorkingModel, lift
@@ -33,11 +33,13 @@ def _questions(sample: Sample) -> list[Question]:
     midway = (f"the hazards {verb} midway through follow-up" for verb in ("dip", "peak"))
     baseline = Question("baseline", "law", 0.2 if sample.free else 0.07, *midway)
     own = [scale, baseline] if sample.free else [scale, shape, baseline]
-    return own + covariate_questions(sample.pairs, COVARIATE_SHARE)
+    return own + covariate_questions(sample.pairs, 0.15)
 
 
 class Balance(Equations):
     """The parameters are θ for times in the working model's unit and, if it is free, the log shape over that model's."""
+
+    effect_share = 0.1
 
     def __init__(
         self, exponential: "Exponential", model: FamilyModel, weights: Weights, theta: float, reading: int

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import special
 
 from adequacy.equations.base import NUDGE, Equations, Terms, centred
 from adequacy.equations.levels import Anywhere, Placed
@@ -73,6 +74,8 @@ class Line(Equations):
         self.lam = lam
         self.level = level
         self.unit = level**lam
+        # The gap varies about as this power of the level, if the other of the ratio and the difference is constant.
+        self._power = min(max(1.5 * lam - 0.5, -0.5), 1)
         self.limit = 30.0 if lam == 0 else 1e6
         self.linear = lam == 1 and not rows.n_adjusters and not rows.cell
         self.start = np.zeros(1 + rows.n_adjusters)
@@ -160,7 +163,7 @@ class Line(Equations):
     @cached_property
     def _directions(self) -> Array:
         levels = self.placed.levels
-        along = np.array([levels.log_level, levels.rank])[: len(self.questions) - len(self.columns)]
+        along = np.array([special.boxcox(np.exp(levels.log_level), self._power), levels.rank])[: len(self.questions) - len(self.columns)]
         return (
             np.vstack([centred(along, self.placed.mass * self._efficient**2), np.ones(levels.rank.size)])
             * self._efficient
@@ -180,7 +183,7 @@ class Line(Equations):
             surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
                 np.exp(placed.levels.log_level)
             )
-        pull = events * surprise * placed.places.at_event(self._efficient)
+        pull = events * surprise * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
         if (uses := self.rows.uses) is not None:  # a person brings the same event to each of their sets
             pull *= np.where(events > 0, uses[0], uses[1])
         noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2
