@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 import adequacy as aq
 from adequacy.cli import inputs
 from adequacy.cli.arguments import parser
-from adequacy.pairs.reading.files import read_many
+from adequacy.reading.files import read_many
 
 LONG = {"pair": "id", "arm": "arm", "treated": "t", "outcome": "y"}
 T, C = [5, 6, 7, 8, 9, 4], [1, 2, 3, 4, 5, 6]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import adequacy as aq
-from adequacy.pairs.reading import sources
+from adequacy.reading import sources
 
 CLEAN = "id,treated,control\né1,1.5,1200.25\n2,3,4\n3,0.25,6\n"
 VALUES = [[1.5, 3, 0.25], [1200.25, 4, 6]]

@@ -16,7 +16,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import adequacy as aq
-from adequacy.pairs.reading import text
+from adequacy.reading import text
 from tests.test_cases import CASES
 
 TYPED = {"pair": "id", "arm": "arm", "treated": "drug"}

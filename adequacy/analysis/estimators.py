@@ -1,6 +1,7 @@
 """`fit`: one model's estimate, by any estimator that applies to it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -79,28 +80,36 @@ def fit(
 
 def fit_model(plan: Plan, model: Model, confidence_level: float, likelihood: str | None = None) -> Fit:
     sample = plan.sample
-    offers = applicable(plan, model)
-    if obstacle := plan.obstacle(model) or (not offers and "it has no estimator for these data"):
+    if obstacle := plan.obstacle(model):
         raise InputError(f"The model {model.name!r} cannot be fitted: {obstacle}.")
     if likelihood is None:
-        likelihood = min(offers, key=lambda name: bool((misled := offers[name].misled) and misled(sample)))
-    if likelihood not in offers:
-        known = _built_in(plan) | _declared(plan, model)
-        named = known[require_choice(likelihood, known, "likelihood")]
-        cause = f" with {cause}" if (cause := named.obstacle and named.obstacle(sample)) else ""
-        raise InputError(
-            f"The {likelihood!r} likelihood does not apply to the {model.name} model{cause}. "
-            f"Use one of: {', '.join(offers)}."
-        )
-    profile = offers[likelihood].profile(sample, model)
+        usual = (each for each in applicable(plan, model) if not (each.misled and each.misled(sample)))
+        chosen = next(usual, None) or next(applicable(plan, model), None)
+        if chosen is None:
+            raise InputError(f"The model {model.name!r} cannot be fitted: it has no estimator for these data.")
+    else:
+        chosen = _named(plan, model, likelihood)
+    profile = chosen.profile(sample, model)
     adjusters = _adjusters(plan.problem, model, confidence_level) if len(sample.pairs.adjusters) else {}
-    return finish(profile, model, likelihood, sample, confidence_level, adjusters)
+    return finish(profile, model, chosen.name, sample, confidence_level, adjusters)
 
 
-def applicable(plan: Plan, model: Model) -> dict[str, Estimator]:
+def applicable(plan: Plan, model: Model) -> Iterator[Estimator]:
     """The estimators that apply to this model and these data, best first."""
     declared = {} if plan.obstacle(model) else _declared(plan, model)
-    return {name: each for name, each in declared.items() if not (each.obstacle and each.obstacle(plan.sample))}
+    return (each for each in declared.values() if not (each.obstacle and each.obstacle(plan.sample)))
+
+
+def _named(plan: Plan, model: Model, likelihood: str) -> Estimator:
+    declared = _declared(plan, model)
+    named = declared.get(likelihood) or _built_in(plan)[require_choice(likelihood, _built_in(plan) | declared, "likelihood")]
+    cause = named.obstacle and named.obstacle(plan.sample)
+    if cause or likelihood not in declared:
+        raise InputError(
+            f"The {likelihood!r} likelihood does not apply to the {model.name} model{f' with {cause}' if cause else ''}. "
+            f"Use one of: {', '.join(each.name for each in applicable(plan, model))}."
+        )
+    return named
 
 
 def _declared(plan: Plan, model: Model) -> dict[str, Estimator]:

@@ -106,7 +106,7 @@ def _exclusion(plan: Plan, part: ModelSet, *, law_first: bool) -> Exclusion:
     """With `law_first`, a component about the law is the cause if it rejects the more strongly."""
     assert part.best
     alpha = 1 - part.confidence_level
-    components = part.best.components
+    components = part.best.decisive
     rejecting = [(name, c) for name, c in components.items() if c.share and c.pvalue <= alpha * c.share]
     name, cause = min(rejecting, key=_priority, default=(part.best.deciding, components[part.best.deciding]))
     law = min((item for item in rejecting if item[1].about == "law"), key=_priority, default=None)

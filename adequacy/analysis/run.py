@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
+# With more pairs the mixture would take a third of the time, and add little to a scale already well known.
+_MIXTURE_SHOWN_UP_TO = 100_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
@@ -238,7 +241,7 @@ class Analysis(Result):
     @property
     def family_agrees(self) -> bool:
         """Whether the mixture's λ is identified, and says nothing that the checks or `scale` would contradict."""
-        if not (self.confidence_set.models and self.family and self.family.identified):
+        if not (self.confidence_set.models and len(self.pairs) <= _MIXTURE_SHOWN_UP_TO and self.family and self.family.identified):
             return False
         low, high = self.family.lam_interval
         checked = (part for part in self.confidence_set if part.best and part.model.lam is not None)
@@ -251,7 +254,7 @@ class Analysis(Result):
     @cached_property
     def partial(self) -> Fit | None:
         exact = all(part.method.exact for part in self.confidence_set if part.method)
-        if self.sample.kind.name != "times" or exact or "partial" not in applicable(self.plan, MODELS[0]):
+        if "censoring" not in self.sample.kind.takes or exact or self.sample.law_obstacle or self.plan.first_failure_obstacle:
             return None
         return fit_model(self.plan, MODELS[0], self.confidence_level, "partial")
 
@@ -271,7 +274,7 @@ class Analysis(Result):
     def likelihoods(self, model: str) -> dict[str, Fit]:
         """This model's fit by each estimator that applies and is quick, for comparison."""
         chosen = self[model].model
-        names = [name for name, e in applicable(self.plan, chosen).items() if not (e.slow and e.slow(self.sample))]
+        names = [e.name for e in applicable(self.plan, chosen) if not (e.slow and e.slow(self.sample))]
         return {name: fit_model(self.plan, chosen, self.confidence_level, name) for name in names}
 
     def summary(self, predict: Iterable[float] | None = None) -> str:
@@ -345,19 +348,24 @@ def analyse(
     if pairs.parts.adjusters and not plan.first_failure_obstacle:
         plan.problem.solve(BUILT_IN[kind.opening[0]])  # separation here is the user's to mend
     found = invert(plan, chosen, plan.method, confidence_level)
+    fits = _fits(found)
     free = None
     if models is None and kind.distribution_free:
+        if any(part.best for part in found):
+            plan.problem.forget()  # the two sets share no work, and together they would double the memory
         free = invert(plan, kind.distribution_free, "auto", confidence_level)
+        fits |= _fits(free)
     # A method that was asked for by name must apply to something.
     require_some([*found, *(free if free is not None and plan.method == "auto" else ())])
-    checked = [part.model for part in (*found, *(free or ())) if part.best and applicable(plan, part.model)]
-    fits = {model.name: fit_model(plan, model, confidence_level) for model in checked}
     first = [BUILT_IN[name] for name in kind.opening if not plan.obstacle(BUILT_IN[name])]
-    opening = [
-        fit_model(plan, model, confidence_level) if model not in checked else fits[model.name] for model in first
-    ]
+    opening = [fits.get(model.name) or fit_model(plan, model, confidence_level) for model in first]
     z = plan.problem.solve(first[0]).z(0.0) if first else 0.0
     pvalue = max(math.erfc(abs(z) / math.sqrt(2)), SMALLEST_PVALUE)
     # Two averages can fall on either side of "no effect". The second then waits for the table.
     opening = [fit for fit in opening if fit.excludes_no_effect == opening[0].excludes_no_effect]
     return Analysis(found, free, FrozenDict(fits), tuple(opening), pvalue, models is not None or plan.method != "auto")
+
+
+def _fits(found: ConfidenceSet) -> dict[str, Fit]:
+    checked = [part.model for part in found if part.best and any(applicable(found.plan, part.model))]
+    return {model.name: fit_model(found.plan, model, found.confidence_level) for model in checked}

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from adequacy.confidence_sets.inverting import Inversion, Test, search, union
+from adequacy.confidence_sets.inverting import Inversion, Test, union
 from adequacy.models import Draws, Model
 from adequacy.models.checks import Check
 from adequacy.models.sample import Sample
 from adequacy.numerics import kolmogorov
+from adequacy.numerics.inversion import PValueSearch
 from adequacy.numerics.search import Axis
 from adequacy.results import Array
 from adequacy.sufficiency.assessor import Assessor
@@ -60,7 +61,11 @@ class ConditionalTest(Test):
             worst = max(assessor.evaluate(best, alpha).parts)
             return Inversion(((low, high),) if low < high else (), best, worst, axis, self.shape)
         tolerance = 1e-3 if self.sample.free else 1e-4 if self.sample.rounded or model.needs_noise else 1e-7
-        return search(partial(assessor.evaluate, alpha=alpha), axis, alpha, n, tolerance, self.shape)
+        # With few pairs, KS makes a rugged curve of p-values, and a cheap one.
+        nodes = 2 if not assessor.ks_share else 24 if n < 12 else 12 if n < 60 else 4
+        found = PValueSearch(lambda x: assessor.evaluate(axis.effect(x), alpha), axis, -math.log(alpha), nodes)
+        intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in found.intervals(tolerance))
+        return Inversion(intervals, axis.effect(found.best), found.neg_log_p(found.best), axis, self.shape)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         roundings = [best.rounding] if best else self.sample.recording.roundings

@@ -1,12 +1,10 @@
 """What every method gives: a test at any effect, which the confidence set inverts."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from adequacy.models.checks import Check
-from adequacy.numerics.inversion import Evaluation, PValueSearch
 from adequacy.numerics.search import Axis
 from adequacy.results import Array, Interval
 
@@ -40,16 +38,6 @@ class Test(ABC):
     @abstractmethod
     def neg_log_p(self, effects: Array) -> Array:
         """The largest −log(p/share) among the components, at each effect."""
-
-
-def search(
-    evaluate: Callable[[float], Evaluation], axis: Axis, alpha: float, n: int, tolerance: float, shape: float = 1.0
-) -> Inversion:
-    # Few pairs make a rugged curve of p-values, and a cheap one.
-    nodes = 24 if n < 12 else 12 if n < 60 else 4
-    found = PValueSearch(lambda x: evaluate(axis.effect(x)), axis, -math.log(alpha), nodes)
-    intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in found.intervals(tolerance))
-    return Inversion(intervals, axis.effect(found.best), found.neg_log_p(found.best), axis, shape)
 
 
 def union(intervals: Iterable[Interval]) -> tuple[Interval, ...]:

@@ -16,7 +16,7 @@ from adequacy.models.checks import Check, Component
 from adequacy.models.questions import components
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import search
-from adequacy.results import Array, FrozenDict
+from adequacy.results import Array
 from adequacy.sufficiency.assessor import own_share
 
 _SHAPE_SHARE = 0.2
@@ -95,7 +95,7 @@ class LikelihoodTest(Test):
         if raced := race(self.plan.problem, self.model, effect, self.ratios.best.shape):
             found["ks"] = raced.component(0.0)
         shape = self.ratios.at(self.model.theta(effect)).shape
-        return Check(self.model.name, effect, self.method, False, FrozenDict(found), shape)
+        return Check(self.model.name, effect, self.method, False, found, shape)
 
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([self._neg_log_p(effect) for effect in effects])

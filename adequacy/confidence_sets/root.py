@@ -14,7 +14,7 @@ from adequacy.models.checks import Check, Component
 from adequacy.models.questions import components
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import search
-from adequacy.results import Array, FrozenDict
+from adequacy.results import Array
 from adequacy.sufficiency.race import Race
 
 # An infinite estimate is checked at this θ, in the equations' own unit.
@@ -78,7 +78,7 @@ class RootTest(Test):
         departure = f"a {'higher' if higher else 'lower'} {model.contrast_name} fits better"
         own = Component(z, math.erfc(abs(z) / math.sqrt(2)), self._share, departure, "effect")
         found = {"effect": own, **self._questions, **self._race(effect)}
-        return Check(model.name, effect, self.method, False, FrozenDict(found), solution.shape)
+        return Check(model.name, effect, self.method, False, found, solution.shape)
 
     def invert(self, alpha: float) -> Inversion:
         solution = self.problem.solve(self.model)

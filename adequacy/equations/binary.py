@@ -100,7 +100,7 @@ class Hypergeometric(_Odds):
         events = rows.events.sum(axis=0)
         mixed = np.flatnonzero((events > 0) & (events < rows.at_risk.sum(axis=0)))
         self.sets = rows.sets[mixed]
-        self.odds = Odds(Patterns(rows.at_risk[:, mixed], rows.events[:, mixed]), "exact")
+        self.odds = Odds(Patterns(rows.each_at_risk[:, mixed], rows.events[:, mixed]), "exact")
         self.start = np.clip(self.odds.peak[:1], -4, 4)
 
     def terms(self, parameters: Array, asked: int) -> Terms:

@@ -14,6 +14,7 @@ from adequacy.equations.rows import Rows, whole_sets
 from adequacy.models import boxcox
 from adequacy.models.questions import Question, covariate_questions
 from adequacy.models.sample import Sample
+from adequacy.pairs import Pairs
 from adequacy.results import Array
 
 # The witness is a sum of exp(−t·level) at these t, per typical level, which falls about as the level's rank rises.
@@ -38,6 +39,20 @@ class Amounts(Curves):
         covariance = weight @ (treated * control) - (weight @ treated) * (weight @ control)
         return math.sqrt(math.log1p(max(covariance / self.level**2, 0)))
 
+    @cached_property
+    def leverage(self) -> Array:
+        return self.rows.precision * (self.rows.failed.mean(axis=0) + self.level)
+
+    @cached_property
+    def distinct(self) -> tuple[Pairs, Array | slice]:
+        """The distinct pairs of counts, which are far fewer, and each set's place among them."""
+        pairs = self.sample.pairs
+        if pairs.design:
+            return pairs, slice(None)
+        treated, control = pairs.outcomes.astype(np.int64)
+        _, first, index = np.unique(treated * (control.max() + 1) + control, return_index=True, return_inverse=True)
+        return self.sample.take(first).pairs, index
+
     def control_levels(self, lam: float, gap: float) -> Array:
         rates = self.rows.failed[1]
         return np.quantile(rates[rates > 0] if rates.any() else rates, SEEN)
@@ -59,14 +74,13 @@ class AmountLine(Line):
         self.amounts = amounts
         self.questions = amounts.questions
         self.by_likelihood = self.start.size > 1
-        self.leverage = amounts.rows.precision * (amounts.rows.failed.mean(axis=0) + amounts.level)
+        self.leverage = amounts.leverage
 
     def line(self, gap: float, level: Array) -> tuple[Array, Array]:
         return boxcox.chord(self.lam, gap, self.amounts.spread if self.lam not in (0, 1) else 0.0)
 
-    def removal(self, parameters: Array) -> tuple[Array, Array]:
+    def removal(self, parameters: Array, pairs: Pairs) -> tuple[Array, Array]:
         """Each member's mean, per unit of exposure, is `factor` times the sum of its set's level and `offset`."""
-        pairs = self.amounts.sample.pairs
         members = pairs.members
         slope, intercept = (float(each[0]) for each in self.line(float(parameters[0]), np.ones(1)))
         root = math.sqrt(slope)
@@ -103,9 +117,9 @@ class CountLine(AmountLine):
         If Y is Poisson with mean s·M, then (1 − t/s)^Y has mean exp(−tM), and its product with Y/(s − t) has mean
         M·exp(−tM). So the counting noise drops out, and only noise in the members' own means can mimic a trend.
         """
-        sample = self.amounts.sample
-        members = sample.pairs.members
-        factor, offset = self.removal(parameters)
+        pairs, index = self.amounts.distinct
+        members = pairs.members
+        factor, offset = self.removal(parameters, pairs)
         size = factor if members.exposure is None else factor * members.exposure
         least = members.least(size)
         weight = members.precision * least / self.level
@@ -121,10 +135,10 @@ class CountLine(AmountLine):
             typical = np.exp(-members.set_total(own))
             scale += plain * typical - weight * difference * np.exp(log_witness)
             witness += typical - np.exp(log_witness)
-        if members.cluster is not None:
+        if pairs.links and members.cluster is not None:
             information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
             scale -= cluster_means(witness, information, members) * plain
-        return np.vstack([scale, centred(sample.columns[: asked - 1], self.leverage) * plain])
+        return np.vstack([scale[index], centred(self.amounts.sample.columns[: asked - 1], self.leverage) * plain[index]])
 
 
 class CountCurves(Amounts):
@@ -143,7 +157,7 @@ class CountCurves(Amounts):
         would be in without one of them; otherwise low totals would force small differences.
         """
         members = self.sample.pairs.members
-        factor, _ = CountLine(self, lam, 0).removal(np.array([gap]))
+        factor, _ = CountLine(self, lam, 0).removal(np.array([gap]), self.sample.pairs)
         size = factor if members.exposure is None else factor * members.exposure
         step = self.level / size / members.each(members.sizes.sum(axis=0))
         level = members.set_total(members.values * step)

@@ -115,7 +115,7 @@ class Levels:
             return basis @ inverse @ basis.T @ (mass * np.log(rates))
 
         log_base = baseline(1.0)
-        log_relative = set_leverage = np.zeros(columns.shape[1])
+        log_relative = set_leverage = np.broadcast_to(0.0, columns.shape[1])
         if len(columns):
             seen = columns.take(rows.sets, axis=1)
             slopes = np.zeros(len(columns))
@@ -191,5 +191,5 @@ def _classes(log_relative: Array) -> tuple[Array, Array]:
     least = log_relative.min()
     width = np.ptp(log_relative) / (_CLASSES - 1)
     if not width:
-        return np.array([least]), np.zeros(log_relative.size, np.intp)
+        return np.array([least]), np.broadcast_to(0, log_relative.size)
     return least + width * np.arange(_CLASSES), ((log_relative - least) / width + 0.4987).astype(np.intp)

@@ -34,25 +34,23 @@ class Arms:
 
 @dataclass(frozen=True, eq=False)
 class Sides:
-    """For each weight and row, the treated arm's events, the part of them that δ explains, and the control arm's.
+    """The line at one gap. `factor` and `intercept` are tables, and the rest have an entry for each row.
 
-    The last is multiplied by r over the `typical` slope, so that at the truth the two sides differ by that factor alone.
+    A row's residual is its `events` less `exposed` times the integral of factor·intercept. The `treated` events are
+    multiplied by the factor and the `control` ones by 2 less it, so that they differ by the `typical` slope alone.
     """
 
     typical: float
+    factor: Array
+    intercept: Array
     share: Array
     treated: Array
-    explained: Array | float
     control: Array
+    exposed: Array
 
-    @property
-    def residuals(self) -> Array:
-        return (1 - self.share) * (self.treated - self.explained) - self.share * self.control
-
-    @property
-    def tilts(self) -> Array:
-        """The residuals' derivatives in the log odds of `share`."""
-        return self.share * (self.share - 1) * (self.treated - self.explained + self.control)
+    @cached_property
+    def events(self) -> Array:
+        return (1 - self.share) * self.treated - self.share * self.control
 
 
 class Line(Equations):
@@ -93,53 +91,52 @@ class Line(Equations):
     def terms(self, parameters: Array, asked: int) -> Terms:
         gap = float(parameters[0])
         arms = self._adjusted(parameters[1:]) if parameters.size > 1 else self._unadjusted
-        sides = self._sides(gap, arms, asked)
-        values = self._values(sides, gap, arms, asked)
-        tilts = self._by_sum(sides.tilts, arms, asked)
+        places = self._places(asked)
+        tables = self._weights(asked)
+        weights = self._by_sum(np.broadcast_to(places.at_event(tables), (len(tables), self.rows.sets.size)), arms, asked)
+
+        def explained(sides: Sides) -> Array:
+            """The part of each sum's treated events that δ accounts for."""
+            if not self.lam:
+                return np.zeros((len(weights), 1))
+            return self._by_sum(places.integral(tables * sides.factor * sides.intercept), arms, asked) * sides.exposed
+
+        sides = self._sides(gap, arms)
+        moved = self._sides(gap + NUDGE, arms)
+        drift = explained(sides)
+        values = weights * sides.events
+        values -= drift
         slopes = np.empty((len(values), parameters.size))
-        if self.lam == 0 and self.by_likelihood:
-            slopes[:, 0] = tilts.sum(axis=1)
-        else:
-            moved = self._values(self._sides(gap + NUDGE, arms, asked), gap + NUDGE, arms, asked)
-            slopes[:, 0] = (moved.sum(axis=1) - values.sum(axis=1)) / NUDGE
-        slopes[:, 1:] = tilts @ arms.gaps.T
+        slopes[:, 0] = (weights @ moved.events - explained(moved).sum(axis=1) - values.sum(axis=1)) / NUDGE
+        if parameters.size > 1:
+            # An adjuster moves the log odds of `share` by its gap.
+            tilts = (drift - weights * ((1 - sides.share) * (sides.treated + sides.control))) * sides.share
+            slopes[:, 1:] = tilts @ arms.gaps.T
         if arms.deviations is not None:
-            slopes[1 : parameters.size, 1:] -= self._information_within(sides, arms)
+            own = slice(1, parameters.size)
+            within = self._within(sides, arms)
+            values[own] += within
+            slopes[own, 0] += (self._within(moved, arms) - within).sum(axis=1) / NUDGE
+            slopes[own, 1:] -= self._information_within(sides, arms)
         noise = np.zeros(asked)
         if asked:
             values[parameters.size], noise[0] = self._left_out(values[parameters.size], sides)
-        return Terms(values, slopes, self.rows.sets, partial(self._covariance, sides, gap, arms, asked), noise)
+        return Terms(values, slopes, self.rows.sets, partial(self._covariance, sides, arms, weights), noise)
 
-    def _places(self, asked: int) -> Anywhere:
+    def _places(self, asked: int = 0) -> Anywhere:
         return self.placed.places if asked or self.curved else Anywhere(self.rows)
 
-    def _lines(self, gap: float) -> tuple[float, Array, Array]:
-        """The typical slope; and in each bin the treated arm's factor, and δ in the data's unit."""
+    def _sides(self, gap: float, arms: Arms) -> Sides:
         slope, intercept = self.line(gap, np.exp(self.placed.levels.log_level) if self.curved else np.ones(1))
         typical = float(self.line(gap, np.ones(1))[0][0]) if self.by_likelihood else 1.0
         intercept = intercept * self.level
         if cell := self.rows.cell:  # a difference shows as this in cells of that width
             intercept = np.tanh(intercept * cell / 2) * 2 / cell
-        return typical, 2 * typical / (typical + slope), intercept
-
-    def _sides(self, gap: float, arms: Arms, asked: int) -> Sides:
-        places = self._places(asked)
-        weights = self._weights(asked)
-        typical, factor, intercept = self._lines(gap)
-        treated_risk = typical * arms.risk[0]
-        return Sides(
-            typical,
-            share=treated_risk / (treated_risk + arms.risk[1]),
-            treated=arms.events[0] * places.at_event(weights * factor),
-            explained=self.rows.at_risk[0] * places.integral(weights * factor * intercept) if self.lam else 0.0,
-            control=arms.events[1] * places.at_event(weights * (2 - factor)),
-        )
-
-    def _values(self, sides: Sides, gap: float, arms: Arms, asked: int) -> Array:
-        values = self._by_sum(sides.residuals, arms, asked)
-        if arms.deviations is not None:
-            values[1 : self.start.size] += self._within(sides, gap, arms)
-        return values
+        factor = 2 * typical / (typical + slope)
+        share = typical * arms.risk[0] / (typical * arms.risk[0] + arms.risk[1])
+        own = self._places().at_event(factor)
+        exposed = (1 - share) * self.rows.at_risk[0]
+        return Sides(typical, factor, intercept, share, arms.events[0] * own, arms.events[1] * (2 - own), exposed)
 
     def _by_sum(self, weighted: Array, arms: Arms, asked: int) -> Array:
         """From a row for each weight to a row for each sum."""
@@ -177,26 +174,26 @@ class Line(Equations):
     def _left_out(self, scale: Array, sides: Sides) -> tuple[Array, float]:
         """The `scale` terms with each event's level fitted without it, and the variance that the fit still adds."""
         placed = self.placed
-        events = (1 - sides.share) * sides.treated[0] - sides.share * sides.control[0]
         surprise = self.rows.mass
         if self.bounded:
             surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
                 np.exp(placed.levels.log_level)
             )
-        pull = events * surprise * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
+        pull = sides.events * surprise * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
         if (uses := self.rows.uses) is not None:  # a person brings the same event to each of their sets
-            pull *= np.where(events > 0, uses[0], uses[1])
+            pull *= np.where(sides.events > 0, uses[0], uses[1])
         noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2
         return scale - pull * placed.hat if placed.levels.parameters else scale, noise
 
-    def _covariance(self, sides: Sides, gap: float, arms: Arms, asked: int) -> Array:
+    def _covariance(self, sides: Sides, arms: Arms, weights: Array) -> Array:
         """Given a row's events, their arm is a coin. A set has at least the discordant events that the line implies."""
         rows = self.rows
-        places = self._places(0)
-        typical, factor, intercept = self._lines(gap)
+        places = self._places()
+        factor = sides.factor
+        intercept = sides.intercept
         events = (rows.events * (1 - rows.failed[::-1]) if self.bounded else arms.events).sum(axis=0)
         if self.lam or self.bounded:
-            slope = typical * (2 - factor) / factor
+            slope = sides.typical * (2 - factor) / factor
             by_time = places.integral(intercept * 2 / (1 + slope) * (1 - self.bounded * np.minimum(abs(intercept), 1)))
             by_ratio = rows.events.sum(axis=0) * places.at_event((slope - 1) / (slope + 1))
             implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[1], rows.at_risk[0]))
@@ -204,8 +201,6 @@ class Line(Equations):
         variances = events * sides.share * (1 - sides.share) * places.at_event(factor * (2 - factor))
         if rows.uses is not None:
             variances *= (1 - sides.share) * rows.uses[0] + sides.share * rows.uses[1]
-        weights = np.broadcast_to(self._places(asked).at_event(self._weights(asked)), sides.treated.shape)
-        weights = self._by_sum(weights, arms, asked)
         return (weights * variances) @ weights.T
 
     @cached_property
@@ -218,7 +213,7 @@ class Line(Equations):
         rows = self.rows
         if rows.entries is None:
             assert rows.gaps is not None
-            risk = rows.at_risk.copy()
+            risk = rows.each_at_risk.copy()
             risk[0] *= np.exp(np.clip(slopes @ rows.gaps, -300, 300))
             return Arms(risk, self._unadjusted.events, rows.gaps)
         layout = rows.entries.layout
@@ -239,21 +234,20 @@ class Line(Equations):
         tied = layout.each(self.rows.events.sum(axis=0) > 1) * layout.values
         return arms.own_risk * layout.by_arm(np.array([[sides.typical], [1]]) / whole) * (1 - self.rows.tie * tied)
 
-    def _within(self, sides: Sides, gap: float, arms: Arms) -> Array:
+    def _within(self, sides: Sides, arms: Arms) -> Array:
         """What members of one arm say about the adjusters' slopes, by comparison with each other."""
         assert self.rows.entries
         layout = self.rows.entries.layout
-        places = self._places(0)
-        _, factor, intercept = self._lines(gap)
-        factors = np.array([places.at_event(factor), places.at_event(2 - factor)])
-        events = layout.values * layout.by_arm(factors)
-        explained = layout.exposure * layout.treated * layout.each(places.integral(factor * intercept))
+        places = self._places()
+        own = places.at_event(sides.factor)
+        events = layout.values * layout.by_arm(np.array([own, 2 - own]))
+        explained = layout.exposure * layout.treated * layout.each(places.integral(sides.factor * sides.intercept))
         shares = self._staying_shares(sides, arms)
         residuals = events * layout.each(layout.set_total(shares)) - shares * layout.each(layout.set_total(events))
         return layout.set_total(arms.deviations * (residuals - explained))
 
     def _information_within(self, sides: Sides, arms: Arms) -> Array:
         assert self.rows.entries and arms.deviations is not None
-        explained = sides.explained[0] if isinstance(sides.explained, np.ndarray) else 0.0
+        explained = self.rows.at_risk[0] * self._places().integral(sides.factor * sides.intercept)
         excess = self.rows.entries.layout.each(self.rows.events.sum(axis=0) - explained)
         return (arms.deviations * self._staying_shares(sides, arms) * excess) @ arms.deviations.T

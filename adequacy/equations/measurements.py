@@ -188,7 +188,7 @@ class _ZeroLine(AmountLine):
         return replace(super().terms(parameters, asked), expected=None)  # these are no counts
 
     def aligned(self, parameters: Array) -> Array:
-        factor, offset = self.removal(parameters)
+        factor, offset = self.removal(parameters, self.amounts.sample.pairs)
         return self.amounts.sample.pairs.members.values / factor - offset
 
     def witnessed(self, parameters: Array, asked: int) -> Array:

@@ -66,6 +66,7 @@ class Problem:
         self._solutions = {}
         for name in ("curves", "exponential"):
             vars(self).pop(name, None)
+        vars(self.sample).pop("noise", None)
 
     def __reduce__(self) -> tuple[type, tuple[Sample]]:
         return Problem, (self.sample,)

@@ -12,6 +12,7 @@ from adequacy.results import Array
 
 # With adjusters each row lists its set's members, and so large sets take the square of their size.
 _MOST_ENTRIES = 10**8
+_ONE_EACH = np.ones((2, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Entries:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`at_risk` and `events` have shape (2, rows). For counts, `at_risk` is each arm's exposure.
+    """`events` has shape (2, rows), and so has `at_risk` unless one column serves all. For counts, `at_risk` is each arm's exposure.
 
     A row lasts from `start` to `end`, and its events fall at `time`, in a cell that ends at `close`. `tie` is the share
     of a member that counts as gone when another fails in the same cell. `overlapping` says that different rows' cells can overlap. With adjusters, pairs have their `gaps`,
@@ -46,17 +47,21 @@ class Rows:
 
     @cached_property
     def length(self) -> Array:
-        return self.end - self.start
+        return self.end - self.start if np.any(self.start) else self.end
+
+    @property
+    def each_at_risk(self) -> Array:
+        return np.broadcast_to(self.at_risk, self.events.shape)
 
     @cached_property
     def precision(self) -> Array:
         """n₁n₀/(n₁ + n₀)."""
-        return self.at_risk[0] * self.at_risk[1] / (self.at_risk[0] + self.at_risk[1])
+        return np.broadcast_to(self.at_risk.prod(axis=0) / self.at_risk.sum(axis=0), self.sets.shape)
 
     @cached_property
     def failed(self) -> Array:
         """The share of each arm that has an event, or for counts its rate."""
-        return self.events / np.where(self.at_risk > 0, self.at_risk, 1)
+        return self.events if self.at_risk is _ONE_EACH else self.events / np.where(self.at_risk > 0, self.at_risk, 1)
 
     @cached_property
     def mass(self) -> Array:
@@ -96,16 +101,17 @@ class Rows:
 
 def whole_sets(members: Members, adjusters: Array) -> Rows:
     """One row for each set, of length 1."""
-    ones = np.ones(members.n_sets)
+    ones = np.broadcast_to(1.0, members.n_sets)
+    at_risk = _ONE_EACH if members.paired and members.exposure is None else members.exposures * 1.0
     rows = Rows(
-        np.arange(members.n_sets), members.exposures * 1.0, members.total(members.values), 0.0, ones, ones, ones
+        np.arange(members.n_sets), at_risk, members.total(members.values), 0.0, ones, ones, ones
     )
     rows = replace(rows, uses=members.uses)
-    exposure = np.ones(members.values.size) if members.exposure is None else members.exposure
     if not len(adjusters):
         return rows
     if members.paired:
         return replace(rows, gaps=_gaps(members, adjusters))
+    exposure = np.ones(members.values.size) if members.exposure is None else members.exposure
     return replace(rows, entries=Entries(replace(members, exposure=exposure), adjusters))
 
 
@@ -146,12 +152,12 @@ def _of_pairs(events: Array, time: Array, close: Array, entry: Array | None) -> 
     failed = events.reshape(2, -1) & (times == first)
     last = first if close is time else np.maximum(first, np.where(failed, close.reshape(2, -1), 0).max(axis=0))
     if entry is None:
-        return Rows(np.arange(first.size), np.ones((2, 1)).repeat(first.size, 1), failed * 1.0, 0.0, first, first, last)
+        return Rows(np.arange(first.size), _ONE_EACH, failed * 1.0, 0.0, first, first, last)
     start = entry.reshape(2, -1).max(axis=0)
     sets = np.flatnonzero(start < first)
     ends = first[sets]
     closes = ends if close is time else last[sets]
-    return Rows(sets, np.ones((2, sets.size)), failed[:, sets] * 1.0, start[sets], ends, ends, closes)
+    return Rows(sets, _ONE_EACH, failed[:, sets] * 1.0, start[sets], ends, ends, closes)
 
 
 def _of_sets(members: Members, events: Array, time: Array, close: Array, entry: Array | None, *, any_two: bool) -> Rows:
@@ -209,7 +215,7 @@ def efron(rows: Rows) -> Rows:
     gone = (np.arange(index.size) - (np.cumsum(tied) - tied)[index]) * share
     events = rows.events[:, index]
     time = rows.time[index]
-    found = Rows(rows.sets[index], rows.at_risk[:, index] - gone * events, events * share, 0.0, time, time, time)
+    found = Rows(rows.sets[index], rows.each_at_risk[:, index] - gone * events, events * share, 0.0, time, time, time)
     if rows.entries is None:
         return found if rows.gaps is None else replace(found, gaps=rows.gaps[:, index])
     layout = rows.entries.layout.take(index)

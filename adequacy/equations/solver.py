@@ -66,6 +66,8 @@ class Root:
         terms = self.equations.terms(self.parameters, asked)
         if not self.equations.stride:
             return terms
+        covariance = terms.expected() if terms.expected else None
+        terms = replace(terms, expected=None if covariance is None else covariance.copy)  # which frees its rows
         # A sum of jumps has no derivative, so its slope is taken across the interval.
         reach = 10 * self.equations.stride
         ends = np.clip(self.interval(0.95), self.parameters[0] - reach, self.parameters[0] + reach)
@@ -142,9 +144,17 @@ class Root:
         by_model = size / math.sqrt(expected) if expected > 0 else 1e3
         return math.copysign(min(by_sandwich, by_model), total) if size else 0.0
 
+    def wald(self, confidence_level: float) -> Array:
+        """Shape (2, parameters)."""
+        reach = special.stdtrit(self.df, (1 + confidence_level) / 2) * self.examine().se
+        return (self.parameters if self.finite else 0) + np.array([-reach, reach])
+
     def interval(self, confidence_level: float) -> Interval:
         """The effects around the root whose z-scores are small."""
         equations = self.equations
+        if self._by_estimate and not (self._independent and equations.own_z(0.0) is not None):
+            low, high = self.wald(confidence_level)[:, 0].tolist()
+            return low, high
         most = float(special.ndtri((1 + confidence_level) / 2))
         z = cache(self.z)
         estimate = float(self.parameters[0])
@@ -152,7 +162,7 @@ class Root:
             step = 1.02 * most * min(se, 1 + abs(estimate))
         else:
             step = most * (equations.stride or 0.5)
-        within = step * (5e-3 if equations.stride else 1e-8 if self._by_estimate else 1e-6)
+        within = step * (5e-3 if equations.stride else 1e-5)
 
         def end(side: float) -> float:
             inside = estimate if self.finite else float(equations.start[0])
@@ -227,12 +237,8 @@ class Solution:
 
     def wald_intervals(self, confidence_level: float) -> Array:
         """Shape (2, parameters): the ends for each parameter, across the readings."""
-        ends = []
-        for root in self.roots:
-            reach = special.stdtrit(root.df, (1 + confidence_level) / 2) * root.examine().se
-            centre = np.nan_to_num(root.parameters)
-            ends += [centre - reach, centre + reach]
-        return np.array([np.min(ends, axis=0), np.max(ends, axis=0)])
+        ends = np.array([root.wald(confidence_level) for root in self.roots])
+        return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
 
     def scores(self, asked: int | None = None) -> Array:
         """The z-scores of the first `asked` questions, or of all. NaN marks one that could not be asked."""

@@ -22,7 +22,7 @@ NOTE = "The Cox model stratified by pair, valid for any baseline hazard and foll
 
 def _patterns(rows: Rows) -> Patterns:
     seen = np.flatnonzero(rows.mass)
-    return Patterns(rows.at_risk[:, seen], rows.events[:, seen])
+    return Patterns(rows.each_at_risk[:, seen], rows.events[:, seen])
 
 
 def likelihood(hazards: Hazards) -> Odds:
@@ -52,7 +52,7 @@ def partial_profile(hazards: Hazards) -> Profile:
     sample = hazards.sample
     first = likelihood(hazards)
     readings = [first]
-    if sample.ties == "range":
+    if sample.ties == "range" and (first.patterns.tied or len(hazards.by_censoring) > 1):
         readings += [Odds(_patterns(rows), rule) for rows in hazards.by_censoring for rule in ("half", "exact")]
     theta, se = first.peak
     note, consistent = remark(first, sample.ties)

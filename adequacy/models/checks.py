@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from adequacy.models.base import Residuals
-from adequacy.results import SMALLEST_PVALUE, Array, Result
+from adequacy.numerics import kolmogorov
+from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result
 
 About = Literal["effect", "scale", "law", "covariate"]
 
@@ -27,6 +28,13 @@ class Component:
 
     def __post_init__(self) -> None:
         vars(self).update(statistic=float(self.statistic), pvalue=min(max(float(self.pvalue), SMALLEST_PVALUE), 1.0))
+
+
+def ks_component(above: float, below: float, n: int, share: float) -> Component:
+    distance = max(above, below)
+    side = "small" if above > below else "large"
+    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
+    return Component(distance, kolmogorov.pvalue(distance, n), share, departure, omnibus=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +65,17 @@ class Check(Result):
     effect: float
     method: str
     exact: bool
-    components: Mapping[str, Component]
+    decisive: Mapping[str, Component]
     shape: float = 1.0
     _recompute: Callable[[], Residuals] | None = None
+
+    @cached_property
+    def components(self) -> Mapping[str, Component]:
+        """Where Kolmogorov and Smirnov's test has no share, it is run only to be shown."""
+        if "ks" in self.decisive or not (pooled := self.pooled):
+            return FrozenDict(self.decisive)
+        uniform = pooled.uniform if pooled.used is None else pooled.uniform[:, pooled.used]
+        return FrozenDict({"ks": ks_component(*kolmogorov.distances(uniform.copy()), uniform.shape[1], 0.0), **self.decisive})
 
     @property
     def pooled(self) -> Residuals | None:
@@ -74,18 +90,18 @@ class Check(Result):
     def levels(self) -> Array | None:
         return pooled.level if (pooled := self.pooled) else None
 
-    @property
+    @cached_property
     def deciding(self) -> str:
         """The component that sets the p-value."""
-        ratios = {name: part.pvalue / part.share for name, part in self.components.items() if part.share}
+        ratios = {name: part.pvalue / part.share for name, part in self.decisive.items() if part.share}
         return min(ratios, key=ratios.__getitem__)
 
     @property
     def pvalue(self) -> float:
-        part = self.components[self.deciding]
+        part = self.decisive[self.deciding]
         return min(1.0, part.pvalue / part.share)
 
     @property
     def testable(self) -> bool:
         """Whether anything but the effect could be tested."""
-        return any(part.share and part.about != "effect" for part in self.components.values())
+        return any(part.share and part.about != "effect" for part in self.decisive.values())

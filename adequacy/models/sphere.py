@@ -151,8 +151,8 @@ def _shapiro(values: Array, level: Array) -> Array:
 
     parts = math.ceil(values.shape[1] / _SHAPIRO_MOST)
     # The test is slow and the draws differ little, so four of a block stand for all.
-    rows, stride = len(values), max(len(values) // 4, 1)
+    stride = max(len(values) // 4, 1)
     dealt = (np.take_along_axis(values, np.argsort(level), 1) if parts > 1 else values)[::stride]
-    statistic, pvalue = np.array([stats.shapiro(dealt[:, i::parts], axis=1) for i in range(parts)]).swapaxes(0, 1)
+    statistic, pvalue = np.array([[stats.shapiro(row[i::parts]) for i in range(parts)] for row in dealt]).T
     score = special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum(axis=0) / math.sqrt(parts)
-    return np.array([score, statistic.mean(axis=0)]).repeat(stride, axis=1)[:, :rows]
+    return np.array([score, statistic.mean(axis=0)]).repeat(stride, axis=1)[:, : len(values)]

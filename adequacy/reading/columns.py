@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from string import ascii_lowercase
@@ -182,7 +182,7 @@ def header_fit(row: Sequence[object], wanted: Sequence[object]) -> tuple[int, in
     return found, 0 if found == len(wanted) else sum(any(map(str.isalpha, key)) for key in keys)
 
 
-def find_header(rows: Sequence[Sequence[object]], wanted: Sequence[object]) -> tuple[tuple[int, int], int]:
+def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[object]) -> tuple[tuple[int, int], int]:
     """The fit and the position of the first row that serves best."""
     best = (0, 0), 0
     for position, row in enumerate(rows):

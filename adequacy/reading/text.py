@@ -4,7 +4,7 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -25,6 +25,8 @@ _NOT_TEXT = (
     "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark, nor a workbook, "
     "nor a Stata, SPSS, SAS, R or Parquet file. Save the table as CSV."
 )
+# Arrow's own pool would keep what it frees.
+_POOL = pa.system_memory_pool()
 _QUOTED = r'("(?:\\.|[^"\n])*")'
 
 
@@ -38,7 +40,7 @@ def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
         raise InputError("The file is empty.")
     delimiter = _delimiter(lines, wanted)
     start = find_header(_split(lines, delimiter), wanted)[1]
-    header, *first_rows = _split(lines[start:], delimiter)
+    header, *first_rows = _split(lines[start : start + 20], delimiter)
     row_names = _has_row_names(header, first_rows, delimiter, lines[start : start + 2])
     if row_names:
         header.insert(0, "row name")
@@ -47,11 +49,10 @@ def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
     return Frame(header, partial(_column, header, table, rows, delimiter), row_names=row_names)
 
 
-def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
+def _split(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
     """The first lines, each on its own, since any could be a title."""
-    return [
-        next(csv.reader([line.strip(" \r\n")[:100_000]], delimiter=delimiter, skipinitialspace=True)) for line in lines
-    ]
+    for line in lines:
+        yield next(csv.reader([line.strip(" \r\n")[:100_000]], delimiter=delimiter, skipinitialspace=True))
 
 
 def _delimiter(lines: Sequence[str], wanted: Sequence[object]) -> str:
@@ -107,6 +108,7 @@ def _parse(body: str, delimiter: str, width: int, first: int) -> tuple[pa.Table,
             ignore_empty_lines=False,
             invalid_row_handler=mend,
         ),
+        memory_pool=_POOL,
         convert_options=arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, "string")),
     )
     try:
@@ -137,7 +139,7 @@ def _parse(body: str, delimiter: str, width: int, first: int) -> tuple[pa.Table,
 
 def _numpy(values: pa.ChunkedArray, kind: str) -> Array:
     """Arrow's own conversion would wait for pandas to load."""
-    return np.from_dlpack(values.cast(kind).combine_chunks())
+    return np.from_dlpack(compute.cast(values, kind, memory_pool=_POOL).combine_chunks(_POOL))
 
 
 def _holds(cells: pa.ChunkedArray, pattern: str) -> Array:
@@ -152,6 +154,6 @@ def _column(
     if numeric and (delimiter == "," or not _holds(cells, r"^[^.]*$|\.\d{3}$").all()):
         with suppress(pa.ArrowInvalid):
             return Column.of(header[position], _numpy(cells, "float64"), rows[part])
-    coded = cells.combine_chunks().dictionary_encode()
+    coded = cells.combine_chunks(_POOL).dictionary_encode()
     distinct = np.array(coded.dictionary.to_pylist(), object)
     return Column((header[position].strip(),), distinct, np.from_dlpack(coded.indices), rows[part], delimiter=delimiter)

@@ -105,7 +105,7 @@ def scale(result: Analysis, words: Words) -> str:
 
 def lam(estimate: float, interval: Interval) -> str:
     """Without its closing bracket. An end at the limit of the search is open."""
-    places = max(2, math.ceil(1 - math.log10(max(interval[1] - interval[0], 1e-9))))
+    places = max(2, math.ceil(1 - math.log10(min(max(interval[1] - interval[0], 1e-9), 4))))
     low, high = (f"{end:z.{places}f}" if abs(end) < 2 else f"{math.copysign(2, end):g} or beyond" for end in interval)
     return f"{estimate:z.{places}f} (range {low} to {high}"
 

@@ -10,7 +10,7 @@ from scipy import special
 
 from adequacy.errors import InputError
 from adequacy.models.base import Battery, Model, Residuals
-from adequacy.models.checks import Check, Component
+from adequacy.models.checks import Check, Component, ks_component
 from adequacy.models.draws import Draws
 from adequacy.models.questions import components, covariate_questions, level_counts
 from adequacy.models.sample import Sample
@@ -79,13 +79,6 @@ class Projection:
         return {"score": (effect**2 + scale**2, score), "spread": (max(squares, 0), spread)}
 
 
-def ks_component(above: float, below: float, n: int, share: float) -> Component:
-    distance = max(above, below)
-    side = "small" if above > below else "large"
-    departure = f"there are too many {side} residuals (their distribution is up to {distance:.3g} from uniform)"
-    return Component(distance, kolmogorov.pvalue(distance, n), share, departure, omnibus=True)
-
-
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The battery's statistics, the covariates' z-scores and the KS distances at one effect, pooled over the draws."""
@@ -111,14 +104,14 @@ class Assessor:
         self.columns = sample.columns
         self.questions = covariate_questions(sample.pairs, _COVARIATE_SHARE)
 
-    def evidence(self, effect: float, *, with_ks: bool) -> Evidence:
+    def evidence(self, effect: float) -> Evidence:
         """Pool by averaging the statistics and taking all U together."""
         n = len(self.sample.pairs)
-        measured = over_blocks(partial(self._measure, effect, with_ks), self.blocks, n, self._n_jobs)
+        measured = over_blocks(partial(self._measure, effect), self.blocks, n, self._n_jobs)
         rows, scores, uniforms = zip(*measured, strict=True)
         statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
         covariates = _join(scores).mean(axis=0) if len(self.columns) else scores[0]
-        if not with_ks:
+        if not self.ks_share:
             return Evidence(statistics, covariates, 0.0, 0.0, n)
         uniform = _join(uniforms)
         del measured, uniforms
@@ -127,20 +120,20 @@ class Assessor:
             raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
         return Evidence(statistics, covariates, *distances, uniform.shape[1])
 
-    def _measure(self, effect: float, with_ks: bool, draws: Draws) -> tuple[Array, Array, Array]:
+    def _measure(self, effect: float, draws: Draws) -> tuple[Array, Array, Array]:
         found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
         scores = self.model.covariate_scores(draws, effect, self.columns) if len(self.columns) else _NONE
         if scores is None:
             residuals = residuals or self.model.residuals(draws, effect)
             scores = _along(self.model, residuals, self.columns)
-        if not with_ks:
+        if not self.ks_share:
             return found, scores, _NONE
         residuals = residuals or self.model.residuals(draws, effect)
         return found, scores, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
 
     def evaluate(self, effect: float, alpha: float) -> Evaluation:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
-        evidence = self.evidence(effect, with_ks=bool(self.ks_share))
+        evidence = self.evidence(effect)
         logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
         parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
         if self.ks_share:
@@ -156,8 +149,8 @@ class Assessor:
         return Evaluation(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
 
     def check(self, effect: float, method: str, shape: float) -> Check:
-        evidence = self.evidence(effect, with_ks=True)
-        found = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)}
+        evidence = self.evidence(effect)
+        found = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)} if self.ks_share else {}
         if self.battery:
             logs, about = self.battery.log_pvalues(evidence.statistics, evidence.n), getattr(self.battery, "about", {})
             for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
@@ -166,7 +159,7 @@ class Assessor:
         found |= components(self.questions, evidence.covariates, "the treated outcome, against the model's prediction,")
         exact = not self.sample.rounded and (self.model.battery or Projection).exact
         residuals = partial(_pooled_residuals, self.model, self._draw, effect)
-        return Check(self.model.name, effect, method, exact, FrozenDict(found), shape, residuals)
+        return Check(self.model.name, effect, method, exact, found, shape, residuals)
 
 
 def _projected(model: Model, residuals: Residuals) -> tuple[Array, Array, Array]:
