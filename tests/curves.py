@@ -136,8 +136,15 @@ def measurements(lam, n, rng, *, tails=np.inf, **design):
     """Errors are Student's t, on the scale where the effect is constant. They are about 8% of a typical value."""
     study = Design(n, rng, **{"hidden": 0.2, "seen": 0.25} | design)
     errors = rng.standard_t(tails, study.set.size) if np.isfinite(tails) else rng.normal(size=study.set.size)
-    added = 0.08 * (errors + study.shift + 4 * (np.log(study.wobble) + 0.02 * study.treated * (study.wobble != 1))) * TYPICAL["measurements"] ** lam
-    centres = special.boxcox(TYPICAL["measurements"] * np.exp(study.log_level), lam) + gap(lam, "measurements") * study.treated
+    added = (
+        0.08
+        * (errors + study.shift + 4 * (np.log(study.wobble) + 0.02 * study.treated * (study.wobble != 1)))
+        * TYPICAL["measurements"] ** lam
+    )
+    centres = (
+        special.boxcox(TYPICAL["measurements"] * np.exp(study.log_level), lam)
+        + gap(lam, "measurements") * study.treated
+    )
     low, high = special.boxcox([0.01, 1e4], lam)
     return study.pairs(special.inv_boxcox(np.clip(centres + added, low, high), lam))
 

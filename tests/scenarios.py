@@ -39,3 +39,19 @@ def rounded(model, n, rng, *, zeros, rounding):
 def allowance(rate, runs):
     """Three standard errors of a simulated proportion."""
     return 3 * (rate * (1 - rate) / runs) ** 0.5
+
+
+def assert_standard(checks, conservative=False):
+    """Under a true model each z-score has mean 0 and standard deviation 1, to within 3.5 simulation errors.
+
+    A z-score that is the nearest to zero of several, or has a floor under its variance, may be `conservative`: it
+    must then be no larger in mean square.
+    """
+    for name in checks[0].components.keys() - {"ks"}:
+        z = np.array([check.components[name].statistic for check in checks if check.components[name].share])
+        if name in ("x2", "x5"):  # a factor's is the largest over its levels
+            continue
+        assert np.mean(z**2) < 1 + 3.5 * (2 / z.size) ** 0.5, name
+        if not conservative:
+            assert abs(z.mean()) < 3.5 / z.size**0.5, name
+            assert z.std() > 0.7, name

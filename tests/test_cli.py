@@ -47,7 +47,7 @@ def test_every_example_runs_as_its_own_kind(command, name):
 def test_an_empty_set_is_a_finished_analysis(command):
     status, out, _ = command("analyse", "--example", "traffic", "--kind", "times")
     assert status == 0
-    assert "exponential models (multiplicative, additive and mean-additive) are excluded" in out
+    assert "Confidence set of exponential models: empty" in out
 
 
 @pytest.mark.parametrize(

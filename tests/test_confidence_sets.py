@@ -95,7 +95,7 @@ def test_power(true, wrong, n):
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"effect": 1}, "With no effect the models coincide"), ({"effect": 2, "spread": 0}, "too few, or too alike")],
+    [({"effect": 1}, "With no effect the scales coincide"), ({"effect": 2, "spread": 0}, "is not identified")],
 )
 def test_models_that_coincide_are_all_kept_with_the_reason(options, reason):
     result = aq.analyse(aq.simulate("multiplicative", n=500, rng=0, **options))
@@ -191,5 +191,5 @@ def test_the_frame_has_a_row_for_each_model(diabetic):
 
 def test_an_exclusion_has_its_size_and_direction_and_never_p_zero():
     text = " ".join(aq.confidence_set(standard("multiplicative", 50_000, 0)).summary().split())
-    assert re.search(r"mean difference is excluded: treated outcomes lie below .* large .*trend of -\d+", text)
+    assert re.search(r"mean-additive is excluded: treated outcomes lie below .* large .*trend of -\d+", text)
     assert "mean-additive mean difference < 1e-15" in text

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import adequacy as aq
 from adequacy.cli import inputs
@@ -50,7 +50,7 @@ def test_sets_by_hand(sets):
     assert_array_equal(sets.members.rows, [2, 1, 5, 6, 10, 0, 3, 4, 8, 11])
     assert_array_equal(sets.covariates["age"].columns, [[33, 51, 62, 40]])
     assert sets.covariates["sex"].levels == ("F", "M")
-    assert_array_equal(sets.covariates["sex"].columns, [[1 / 3, 1, 0, 1], [2 / 3, 0, 1, 0]])
+    assert_allclose(sets.covariates["sex"].columns, [[1 / 3, 1, 0, 1], [2 / 3, 0, 1, 0]])
 
 
 def test_the_accounting_of_sets(sets):
@@ -132,12 +132,11 @@ def test_levels_are_in_declared_or_sorted_order(values, levels):
         ({"covariates": {"x": [1, 2]}}, "same length"),
         ({"covariates": ["x"]}, "map each name"),
         ({"treated_exposure": 0}, "positive finite"),
-        ({"treated_exposure": np.nan}, "positive finite"),
+        ({"treated_exposure": np.nan}, "no column nan"),
         ({"control_exposure": [1, 1, 0, 1, 1, 1]}, "index 2, column 'control_exposure'.*positive"),
         ({"control_exposure": [1, np.inf, 1, 1, 1, 1]}, "index 1, column 'control_exposure'.*finite"),
         ({"treated_entry": [0, 0, 0, 0, 0, 4.5]}, "index 5, column 'treated_entry'.*from 0 to"),
         ({"treated_entry": [0, -1, 0, 0, 0, 0]}, "index 1, column 'treated_entry'.*from 0 to"),
-        ({"treated_event": [1, 2] * 3, "control_event": 1, "event_value": 2}, "give 2"),
     ],
 )
 def test_refusals(options, message):

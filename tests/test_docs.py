@@ -1,6 +1,7 @@
 """The code in the README, the manual and the examples runs, and prints what the text shows."""
 
 import doctest
+import importlib
 import re
 import runpy
 import shlex
@@ -11,6 +12,7 @@ from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCUMENTED = [path for path in sorted((ROOT / "adequacy").rglob("*.py")) if ">>> " in path.read_text(encoding="utf-8")]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -42,6 +44,13 @@ def test_commands(page, command):
         if target:
             Path(target).write_text(out, encoding="utf-8")
         assert not shown or doctest.OutputChecker().check_output(shown, out, FLAGS), out
+
+
+@pytest.mark.parametrize("path", DOCUMENTED, ids=lambda path: path.stem)
+def test_docstrings(path):
+    module = importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    found = doctest.testmod(module, optionflags=FLAGS)
+    assert (found.failed, bool(found.attempted)) == (0, True)
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)

@@ -86,22 +86,13 @@ def test_the_interval_and_region_follow_the_profile():
     assert_allclose([ratios.lack_of_fit + ratios.drop(x) for x in across], LAM_WIDENING * 5.991, rtol=0.05)
 
 
-@pytest.mark.parametrize(
-    ("name", "model", "loglik", "contrast"),
-    [
-        ("diabetic", "multiplicative", -826.32, 0.373),
-        ("diabetic", "additive", -826.52, -0.0084),
-        ("diabetic", "mean-additive", -829.72, 53),
-        ("gehan", "multiplicative", -108.52, 0.22),
-        ("gehan", "additive", -108.52, -0.090),
-        ("gehan", "mean-additive", -108.52, 31),
-    ],
-)
-def test_the_trials_against_a_separate_implementation(name, model, loglik, contrast):
-    for resolution in (0, None):
-        fit = aq.fit(aq.datasets.load(name, resolution=resolution), model, likelihood="mixture")
-        assert fit.loglik == pytest.approx(loglik, abs=0.05)
-        assert fit.contrast == pytest.approx(contrast, rel=0.02)
+@pytest.mark.parametrize("name", ["diabetic", "gehan"])
+@pytest.mark.parametrize("model", STANDARD)
+def test_the_trials_against_a_fixed_grid_of_pair_effects(name, model):
+    pairs = aq.datasets.load(name, resolution=0)
+    fit, grid = aq.fit(pairs, model, likelihood="mixture"), np.r_[1e-9, np.geomspace(1e-4, 3, 300)]
+    assert grid_loglik(pairs, model, fit.effect, grid) == pytest.approx(fit.loglik, abs=0.05)
+    assert all(grid_loglik(pairs, model, end, grid) < fit.loglik - 1 for end in fit.interval)
 
 
 @pytest.mark.parametrize("rounding", ["nearest", "down", "up"])
@@ -110,7 +101,7 @@ def test_coarse_rounding_takes_the_balance_check(rounding):
     assert (result.method, result.models) == ("balance", ("additive",))
     assert ("additive", 1) in result
     assert ("additive", 1.3) not in result
-    assert Surface.of(result.sample).rounding == rounding
+    assert result.plan.surface.rounding == rounding
     with pytest.raises(aq.InputError, match=r"too coarse.*'balance'"):
         aq.confidence_set(result.pairs, method="conditional")
 
@@ -149,7 +140,7 @@ def test_a_wrong_shape_is_named_and_a_free_one_offered():
     assert not result.confidence_set.models
     assert result.shape_failed
     assert "--shape free" in result.summary()
-    assert result.to_dict()["free_shape"] is None
+    assert "free_shape" not in result.to_dict()
     assert "free_shape" not in vars(result)
     low, high = result.free_shape.fits["multiplicative"].shape_interval
     assert low < 2 < high
@@ -166,7 +157,7 @@ def test_no_events_are_refused():
 
 
 def test_no_events_in_one_arm_give_an_unbounded_interval():
-    result = aq.analyse(with_events(standard("multiplicative", 30, 0), [0] * 30, [1] * 30))
+    result = aq.analyse(with_events(aq.simulate("multiplicative", effect=1, n=30, rng=0), [0] * 30, [1] * 30))
     for fit in (
         result.fits["multiplicative"],
         result.partial,

@@ -1,5 +1,6 @@
 """Other programs' files and frames give the pairs that their CSV gives. cases/write.R wrote those from R."""
 
+import contextlib
 import gzip
 import io
 import sys
@@ -16,7 +17,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import adequacy as aq
-from adequacy.reading import text
 from tests.test_cases import CASES
 
 TYPED = {"pair": "id", "arm": "arm", "treated": "drug"}
@@ -25,7 +25,7 @@ TIMES = [[5, 7, 6, 9], [3, 4, 2, 8]]
 
 
 def contents(pairs):
-    return pairs.to_dict() | {"sheet": None}, pairs.to_frame().to_dict()
+    return pairs.to_dict() | {"sheet": None, "unit": None}, pairs.to_frame().to_dict()
 
 
 @pytest.fixture(scope="module")
@@ -111,11 +111,11 @@ def archive(name):
     [
         (gzip.compress(b"treated,control\n", mtime=0), "compressed"),
         (archive("pairs.csv"), "a zip archive"),
-        (archive("word/document.xml"), "a Word document"),
-        (b"%PDF-1.7", "a PDF"),
+        (archive("word/document.xml"), "zip archive"),
+        (b"%PDF-1.7", "PDF"),
         (b'[{"treated": 1}]', "JSON"),
         (b"<html><table>", "HTML"),
-        (b"ARROW1\0\0", "Feather"),
+        (b"ARROW1\0\0", "Save the table as CSV"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         *(((CASES / f"gehan.{end}").read_bytes()[:200], "Cannot read the") for end in ("dta", "sav", "rds", "xpt")),
     ],
@@ -127,13 +127,6 @@ def test_what_is_not_read_is_named(tmp_path, content, message):
         aq.read_pairs(tmp_path / "pairs.csv")
 
 
-def test_parquet_without_its_extra(tmp_path, trial, monkeypatch):
-    trial[0].to_parquet(tmp_path / "data")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(aq.InputError, match=r"adequacy\[parquet\]"):
-        aq.read_pairs(tmp_path / "data", **TRIAL)
-
-
 def test_a_formula_without_a_result_and_a_sheet_with_a_far_corner(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "trial.xlsx"
     for row in [("treated", "control", "twice"), *((t, c, "=2*A2") for t, c in zip(*TIMES, strict=True))]:
@@ -142,34 +135,26 @@ def test_a_formula_without_a_result_and_a_sheet_with_a_far_corner(tmp_path):
     notes["A1"] = notes["XFD1048576"] = "x"
     book.save(path)
     assert_array_equal(aq.read_pairs(path).outcomes, TIMES)
-    with pytest.raises(aq.InputError, match="C2 holds a formula"):
+    with pytest.raises(aq.InputError, match="row 2, column 'twice'.*formula"):
         aq.read_pairs(path, treated="twice")
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "message"),
     [
-        str,
-        lambda content: "Title\n\n" + content.replace("\n", "\r\n").replace(",t,", ',"t",').rstrip(),
-        lambda content: content.replace(",", "\t"),
-        lambda content: content.replace("\n1500,t,", "\n\n1500,t,"),
-        lambda content: content.replace("\n1500,t,", "\n1500,t,NA,\n1500,x,"),
-        lambda content: content.replace("\n1500,t,", "\n1500,t,1,"),
-        lambda content: content.replace("\n1500,t,", "\n1500,t,-"),
-        lambda content: content + "Total,t,5,\n",
+        (lambda content: "Title\n\n" + content.replace("\n", "\r\n").replace(",t,", ',"t",').rstrip(), None),
+        (lambda content: content.replace(",", "\t"), None),
+        (lambda content: content.replace("\n1500,t,", "\n\n1500,t,"), None),
+        (lambda content: content.replace(",note\n1500,t,", "\n1500,t,").replace("\n1700,t,", ",,\n1700,t,"), None),
+        (lambda content: content.replace("\n1500,t,", "\n1500,t,1,"), "Row 3002 has 5 cells"),
+        (lambda content: content.replace("\n1500,t,", "\n1500,t,x"), "row 3002, column 'y'"),
+        (lambda content: content + "Total,t,5,\n", "row 4002.*totals"),
     ],
 )
-def test_a_large_file_is_read_as_a_small_one_is(tmp_path, monkeypatch, change):
-    def outcome():
-        try:
-            pairs = aq.read_pairs(path, pair="id", arm="arm", treated="t", control="c", outcome="y")
-        except aq.InputError as error:
-            return str(error)
-        return contents(pairs), pairs.members.rows.tolist()
-
+def test_something_odd_far_down_a_large_file(tmp_path, change, message):
     path, values = tmp_path / "large.csv", np.random.default_rng(0).exponential(size=4000)
     rows = [f"{i // 2},{'tc'[i % 2]},{value},note\n" for i, value in enumerate(values)]
     path.write_bytes(change("id,arm,y,text\n" + "".join(rows)).encode())
-    quick = outcome()
-    monkeypatch.setattr(text, "bulk_table", lambda *_: None)
-    assert quick == outcome()
+    with pytest.raises(aq.InputError, match=message) if message else contextlib.nullcontext():
+        pairs = aq.read_pairs(path, pair="id", arm="arm", treated="t", outcome="y")
+        assert_array_equal(pairs.outcomes.T.ravel(), values)

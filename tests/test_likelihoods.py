@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import adequacy as aq
 from tests import oracles
@@ -40,10 +40,18 @@ def test_marginal_against_survreg(shape, expected):
     assert_allclose([log_ratio(fit)[0], fit.shape, fit.loglik], expected, atol=1e-6)
 
 
-def test_integrated_against_a_separate_implementation():
-    fit = aq.fit(aq.datasets.load("diabetic"), "multiplicative", likelihood="integrated")
-    assert_allclose([*log_ratio(fit), 2 * fit.sandwich_se / fit.effect], [-0.9882, 0.1794, 0.1880], atol=1e-4)
-    assert_allclose([fit.loglik, fit.nuisance["alpha"], fit.nuisance["beta"]], [-827.980, 0.870, 58.25], atol=5e-3)
+def test_integrated_against_its_density_written_out():
+    pairs = aq.datasets.load("diabetic", resolution=0)
+    fit, (t, c), (d, e) = aq.fit(pairs, "multiplicative", likelihood="integrated"), pairs.outcomes, pairs.events * 1
+
+    def loglik(logs):
+        psi, alpha, beta = np.exp(logs)
+        gamma = special.gammaln(alpha + d + e) - special.gammaln(alpha) + alpha * np.log(beta)
+        return np.sum((d - e) * np.log(psi) + gamma - (alpha + d + e) * np.log(beta + psi * t + c / psi))
+
+    best = optimize.minimize(lambda logs: -loglik(logs), [0, 0, 4], method="Nelder-Mead", tol=1e-10)
+    assert_allclose([fit.effect, fit.nuisance["alpha"], fit.nuisance["beta"]], np.exp(best.x), rtol=1e-4)
+    assert fit.loglik == pytest.approx(-best.fun)
 
 
 def test_conditional_against_its_score_equation():

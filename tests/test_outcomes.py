@@ -89,7 +89,7 @@ def test_the_other_scale_is_excluded_and_swapping_mirrors(model, effect):
 def test_a_model_that_cannot_apply_is_listed_and_the_rest_run():
     result = aq.analyse(aq.datasets.load("sleep"), kind="measurements")
     assert result.confidence_set.models == ("normal",)
-    assert "lognormal and ratio cannot apply" in result.summary()
+    assert "lognormal cannot apply" in result.summary()
 
 
 @pytest.mark.parametrize(("name", "kind"), [("shoes", "measurements"), ("traffic", "counts")])

@@ -84,10 +84,10 @@ def test_event_codes(codes, event_value):
         ({"treated": pd.to_timedelta([1, 2, 3], "D")}, "plain numbers"),
         ({"treated_event": [1, 1, 0]}, "both"),
         ({"treated_event": [1, 2, 2], "control_event": [1, 1, 2]}, "Which of .* marks an event"),
-        ({"treated_event": [0, 1, 2], "control_event": [1, 1, 2], "event_value": 2}, "at most one"),
+        ({"treated_event": [3, 1, 2], "control_event": [1, 1, 2], "event_value": 2}, "censored_value"),
         ({"rounding": "floor"}, "nearest, down, up"),
         ({"resolution": -1}, "at least 0"),
-        ({"treated": np.broadcast_to(1.0, 10**7 + 1)}, "10,000,000"),
+        (dict.fromkeys(["treated", "control"], np.broadcast_to(1.0, 10**7 + 1)), "10,000,000"),
     ],
 )
 def test_refusals(options, message):
@@ -119,7 +119,7 @@ def test_a_stray_value_does_not_hide_the_step(stray):
     clean = aq.confidence_set(aq.Pairs(*times))
     times[0, 7] += stray
     found = aq.confidence_set(aq.Pairs(*times))
-    assert "in steps of 1 (inferred" in found.summary()
+    assert "in steps of 1 (inferred" in " ".join(found.summary().split())
     assert "1 value off the grid" in found.summary()
     assert found.models == clean.models
     assert np.allclose(found["multiplicative"].intervals, clean["multiplicative"].intervals, rtol=0.01)
@@ -142,7 +142,7 @@ def test_a_constant_added_to_every_time_does_not_hide_the_step(added):
 def test_times_of_mixed_precision_are_taken_to_the_coarser_step(record):
     times = standard("multiplicative", 300, 0).outcomes * 2
     found = aq.confidence_set(aq.Pairs(*record(times)))
-    assert "Some times go in steps of 1 and others are finer" in found.summary()
+    assert found.sample.recording.grid.step == pytest.approx(1)
     assert ("multiplicative", 3**0.5) in found
 
 

@@ -105,5 +105,5 @@ def test_ctrl_c_stops_cleanly(command, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(planning, "_excludes", interrupt)
+    monkeypatch.setattr(planning, "_succeeds", interrupt)
     assert command("power", "additive", "--effect", 1) == (130, "", "\nadequacy: interrupted.\n")

@@ -45,16 +45,22 @@ def assert_sound(result):
     for part in result.findings.parts.values():
         assert all(low <= high for low, high in part.intervals)
         assert part.pvalue is None or 0 < part.pvalue <= 1
-    for fit in result.fits.values():
+    for name, fit in result.fits.items():
+        part = result[name]
+        assert fit.effect in part or not part.compatible or part.method.exact
         assert fit.interval[0] <= fit.effect <= fit.interval[1]
 
 
 @st.composite
 def problems(draw):
-    n, numbers = draw(st.integers(3, 12)), draw(st.sampled_from(NUMBERS))
-    outcomes = [draw(st.lists(numbers, min_size=n, max_size=n)) for _ in range(2)]
     kind = draw(st.sampled_from(["times", "times", "times", "measurements", "counts", "binary"]))
+    own = {"counts": NUMBERS[4:6], "binary": [st.integers(0, 1)]}
+    n, numbers = draw(st.integers(3, 12)), draw(st.sampled_from(own.get(kind, NUMBERS)))
+    outcomes = [draw(st.lists(numbers, min_size=n, max_size=n)) for _ in range(2)]
     data, options = {"resolution": draw(st.sampled_from([None, None, 0, 1]))}, {"kind": kind}
+    small = st.lists(st.integers(0, 4), min_size=n, max_size=n)
+    extras = {"covariates": {"x": draw(small)}, "adjust": {"z": (draw(small), draw(small))}, "cluster": draw(small)}
+    data |= {name: value for name, value in extras.items() if draw(st.integers(0, 3)) == 3} | {"missing": []}
     if kind == "times":
         options |= draw(st.sampled_from([{}, {}, {"method": "ks"}, {"method": "balance"}, {"shape": 2}]))
         if draw(st.booleans()):
@@ -84,7 +90,7 @@ def analysed_share(inputs, analyse):
 def test_extreme_numbers():
     assert (
         analysed_share(problems(), lambda values, data, options: aq.analyse(aq.Pairs(*values, **data), **options))
-        > 0.15
+        > 0.35
     )
 
 
@@ -96,10 +102,11 @@ def test_arbitrary_tables(tmp_path):
         roles = {"pair": "id", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
         return aq.analyse(aq.read_pairs(path, **roles), models="hazard-ratio")
 
-    rows = st.lists(st.lists(CELLS, max_size=4), max_size=4)
-    assert (
-        analysed_share(st.tuples(rows, st.sampled_from(",;\t|"), st.binary(max_size=3), st.booleans()), analyse) > 0.05
-    )
+    # Most rows are well formed, so that most tables get as far as the analysis.
+    usual = st.lists(st.sampled_from(["", "NA", "2", "1.5", "7", " 3 ", '"4"']), min_size=2, max_size=4)
+    rows = st.lists(usual, max_size=3) | st.lists(usual | st.lists(CELLS, max_size=4), max_size=3)
+    junk = st.sampled_from([b"", b"\n", b"\r\n\n"]) | st.binary(max_size=3)
+    assert analysed_share(st.tuples(rows, st.sampled_from(",;\t|"), junk, st.booleans()), analyse) > 0.25
 
 
 @seeded

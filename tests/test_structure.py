@@ -2,6 +2,9 @@
 
 import ast
 import json
+import subprocess
+import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,33 +12,37 @@ import pytest
 from scipy import special
 
 import adequacy as aq
-from adequacy.confidence_sets.methods import METHODS
 from adequacy.models import BUILT_IN, KINDS
 from adequacy.models.measurements import Normal
 
 PACKAGE = Path(aq.__file__).parent
-# Some of these words also belong to the option `likelihood`. They are caught where they are compared with a method.
-NAMES = {*BUILT_IN, *KINDS, *METHODS} - {"conditional", "likelihood"}
+TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in sorted(PACKAGE.rglob("*.py"))}
 
 
-@pytest.mark.parametrize("path", sorted(PACKAGE.rglob("*.py")), ids=lambda path: str(path.relative_to(PACKAGE)))
-def test_nothing_branches_on_a_name_and_packages_only_re_export(path):
-    tree = ast.parse(path.read_text(encoding="utf-8"))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Compare | ast.MatchValue) and not any(
-            isinstance(op, ast.In | ast.NotIn) for op in getattr(node, "ops", ()) if isinstance(node.left, ast.Constant)
-        ):
-            assert not {leaf.value for leaf in ast.walk(node) if isinstance(leaf, ast.Constant)} & NAMES, node.lineno
-        if (
-            isinstance(node, ast.Compare)
-            and isinstance(node.left, ast.Attribute)
-            and node.left.attr in ("method", "kind")
-        ):
-            assert not any(getattr(side, "value", None) in (*METHODS, *KINDS) for side in node.comparators), node.lineno
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance" and "models" not in path.parts:
-            classes = {type(model).__name__ for model in BUILT_IN.values()} | {"FamilyModel"}
-            assert not {leaf.id for leaf in ast.walk(node.args[1]) if isinstance(leaf, ast.Name)} & classes, node.lineno
-    assert path.name != "__init__.py" or not any(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in tree.body)
+def test_packages_only_re_export_and_each_name_is_one_class():
+    defined = [(path, node) for path, tree in TREES.items() for node in tree.body if hasattr(node, "decorator_list")]
+    assert not [path for path, _ in defined if path.name == "__init__.py"]
+    classes = Counter(node.name for _, node in defined if isinstance(node, ast.ClassDef))
+    assert classes.most_common(1)[0][1] == 1
+
+
+def test_the_equations_and_the_checks_branch_on_no_models_name():
+    for path, tree in TREES.items():
+        if {"equations", "sufficiency", "confidence_sets", "family"} & set(path.parts):
+            compared = (leaf for node in ast.walk(tree) if isinstance(node, ast.Compare) for leaf in ast.walk(node))
+            assert not {leaf.value for leaf in compared if isinstance(leaf, ast.Constant)} & {*BUILT_IN, *KINDS}, path
+
+
+@pytest.mark.parametrize("name", [name for name in aq.__all__ if name[0].isupper() or callable(getattr(aq, name))])
+def test_every_public_name_has_a_numpy_docstring_with_an_example(name):
+    text = getattr(aq, name).__doc__
+    assert ">>>" in text
+    assert "Parameters\n" in text or "Attributes\n" in text or name == "InputError"
+
+
+def test_the_subpackages_resolve_after_a_bare_import():
+    code = "import adequacy; adequacy.family.rates; adequacy.models.measurements.Normal"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def log_ratios(sample, model):
@@ -61,8 +68,8 @@ def test_a_model_in_one_file_reaches_the_summary_the_json_and_the_report():
     record, page = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.to_html()
     assert record["fits"]["gamma"]["effect"] == pytest.approx(np.exp(np.log(pairs.control / pairs.treated).mean()))
     assert "risk" in record["confidence_set"]["models"][0]["best"]["components"]
-    assert "A constant speed-up is compatible" in record["verdict"]
-    assert "A constant speed-up is compatible" in page
+    assert "holds only gamma (speed-up" in record["verdict"]
+    assert "holds only gamma (speed-up" in page
     assert "gamma with shape 3" in page
 
 

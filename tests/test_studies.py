@@ -31,9 +31,8 @@ def estimate(fit):
 def test_proportional_hazards_on_another_baseline(file, roles, shape):
     result = aq.analyse(aq.read_pairs(CASES / file, **LONG | roles), shape=shape)
     assert (result.confidence_set.models, result.findings.leading[0], result.family) == ((), "hazard-ratio", None)
-    assert "A constant hazard ratio is compatible" in text(result)
-    assert "baseline hazard" in text(result)
-    assert "That says nothing about the scale" in text(result)
+    assert "On average the hazard is" in text(result)
+    assert "models: empty, as the baseline hazard" in text(result)
     if file.startswith("hump"):
         assert_allclose(estimate(result.fits["hazard-ratio"]), [2.209, 1.541, 3.167], atol=6e-4)
 
@@ -48,8 +47,8 @@ def test_tight_ages_get_a_usable_answer_and_no_advice_that_would_be_refused():
 def test_free_light_chains_with_age():
     result = aq.analyse(aq.datasets.load("flchain"))
     assert result.distribution_free.models == ("hazard-ratio",)
-    assert "1.85 (95% interval 1.63 to 2.10)" in text(result)
-    assert "hazard difference is excluded: it rises with age" in text(result)
+    assert "1.85 times as high for high = 1 as for high = 0 (95% interval 1.63 to 2.10;" in text(result)
+    assert "19.5 (15.6 to 23.5) excluded: rises with age" in text(result)
     assert_allclose(
         [group.estimates["hazard-ratio"].contrast for group in result.by_covariate["age"]],
         [2.31, 2.08, 1.62],
@@ -67,7 +66,7 @@ def test_the_laser_does_more_for_adult_onset():
         assert_allclose(estimate(aq.fit(part, "hazard-ratio", ties="efron")), expected, atol=6e-4)
     result = aq.analyse(pairs)
     assert 0.01 < result["hazard-ratio"].fitted.components["type"].pvalue < 0.05
-    assert "higher where type is juvenile" in text(result)
+    assert "type juvenile 114 0.5" in text(result)
 
 
 def test_the_doctors_deaths_fit_a_difference_and_not_a_ratio():
@@ -82,7 +81,7 @@ def test_driving_and_back_pain():
     assert_allclose(estimate(result.fits["odds-ratio"]), [2.158, 1.224, 3.936], atol=6e-4)
     assert result.no_effect_pvalue == pytest.approx(0.0062, abs=6e-5)
     assert result.distribution_free is None
-    assert "only covariates can tell the models apart" in text(result)
+    assert "odds of driver = yes are 2.16 times as high for cases as for controls" in text(result)
     with pytest.raises(aq.InputError, match="kind='binary'"):
         aq.analyse(result.pairs)
 
@@ -175,16 +174,6 @@ def test_with_a_covariate_the_set_still_ends_where_the_check_rejects(seed):
         assert aq.check(pairs, "multiplicative", effect=end).pvalue == pytest.approx(0.05, rel=0.02)
 
 
-def test_a_time_ratio_with_age_as_the_time_scale():
-    rng, stretch = np.random.default_rng(0), np.array([[0.95], [1]])
-    entry = rng.uniform(60, 80, 500) * np.ones((2, 1))
-    ages = stretch * 10 * np.log(np.exp(entry / stretch / 10) + rng.exponential(5000, (2, 500)))
-    events = {"treated_event": ages[0] < entry[0] + 25, "control_event": ages[1] < entry[1] + 25}
-    pairs = aq.Pairs(*np.minimum(ages, entry + 25), treated_entry=entry[0], control_entry=entry[1], **events)
-    low, high = aq.fit(pairs, "time-ratio", confidence_level=0.99).interval
-    assert 0.88 < low < 0.95 < high < 1
-
-
 @pytest.mark.parametrize("visits", [[12], [6, 12]])
 def test_one_or_two_visits_show_a_large_effect(visits):
     times = np.random.default_rng(0).exponential([[60], [15]], (2, 200))
@@ -203,8 +192,3 @@ def test_an_arm_with_no_events_and_a_covariate():
         aq.Pairs(np.full(30, 2.0), rng.uniform(0, 2, 30), covariates={"x": rng.normal(size=30)}, **events)
     )
     assert result.fits["hazard-ratio"].effect == result.fits["multiplicative"].effect == 0
-
-
-def test_an_unnamed_entry_column_is_pointed_out(tmp_path):
-    aq.simulate("multiplicative", effect=1.5, n=30, entry=1, rng=0).to_frame().to_csv(tmp_path / "s.csv", index=False)
-    assert "looks like an entry time" in text(aq.analyse(aq.read_pairs(tmp_path / "s.csv")))

@@ -181,6 +181,15 @@ class Analysis(Result):
             raise InputError("These data say too little about the scale to show what it means at other levels.")
         return meaning(self.scale, self.changes)
 
+    @property
+    def varies_with(self) -> set[str]:
+        """Time or the covariate that no scale can make irrelevant, and each covariate that stands out by itself."""
+        check = self.findings.parts[self.opening[0].model.name].best if self.opening and not self.asked else None
+        found = {name for name, part in (check.decisive if check else {}).items() if part.about == "covariate" and part.pvalue <= 1 - self.confidence_level}
+        if self.scale and not self.scale.fits and self.scale.best.worst:
+            found.add(self.scale.best.worst[0])
+        return {name.removesuffix(" (covariate)") for name in found}
+
     @cached_property
     def balance(self) -> tuple[Imbalance, ...]:
         return balance_table(self.pairs)

@@ -93,7 +93,7 @@ def read_many(
             )
             found[", ".join(filter(None, (name, level)))] = _attempt(replace(rows, columns=columns))
     errors = [each for each in found.values() if isinstance(each, InputError)]
-    if len(errors) == len(found) and len({*map(str, errors)}) == 1:
+    if len(errors) == len(found) and (len({*map(str, errors)}) == 1 or by is None):
         raise errors[0]
     return found
 

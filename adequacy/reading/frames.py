@@ -61,7 +61,7 @@ def _by_name(options: Mapping[str, Any], role: str) -> dict[str, Any]:
 
 def _indexed(values: object) -> bool:
     """Whether this is one of pandas' objects, whose index labels and matches the rows."""
-    return hasattr(values, "reindex")
+    return hasattr(values, "iloc")
 
 
 def _frame(data: Any, wanted: Iterable[object]) -> Frame:

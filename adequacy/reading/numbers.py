@@ -9,7 +9,7 @@ from numbers import Number
 import numpy as np
 
 from adequacy.pairs.assembly import as_text
-from adequacy.reading.columns import MISSING, Column, as_label
+from adequacy.reading.columns import Column, as_label
 from adequacy.results import Array
 
 _SPACERS = " '’\u00a0\u202f\u2009"
@@ -96,7 +96,7 @@ def read_numbers(column: Column, missing: Missing, decimal: str | None) -> Array
         mark = decimal or column.mark or _decimal_mark(column)
         values = column.each(lambda cell: _number(cell, mark))
         if np.isnan(values).any():
-            _require_readable(column.take(np.isnan(values)), mark)
+            _require_readable(column, np.isnan(values) & ~column.blank, mark)
         values[np.isin(values, missing.numbers)] = np.nan
     if not missing.complete:
         _refuse_codes(values, column)
@@ -113,15 +113,15 @@ def _number(cell: object, mark: str) -> float:
     return float(cell) if real else np.nan  # type: ignore[arg-type]
 
 
-def _require_readable(unread: Column, mark: str) -> None:
-    unread.forbid(
-        unread.each(lambda cell: _BELOW_LIMIT(as_text(cell)), bool),
+def _require_readable(column: Column, unread: Array, mark: str) -> None:
+    column.forbid(
+        unread & column.each(lambda cell: _BELOW_LIMIT(as_text(cell)), bool),
         "is below a detection limit, and detection limits are not supported. Leaving such values out, or putting "
         "a number in their place, would bias the result. Use a method for left-censored data, or analyse "
         "detected against not detected as a binary outcome.",
     )
-    unread.forbid(
-        unread.each(lambda cell: as_text(cell).lower() not in MISSING, bool),
+    column.forbid(
+        unread,
         f"is not a finite number (the decimal mark being {mark!r}). Correct it or, if it stands for a missing value, "
         "say so with missing= (--missing).",
     )

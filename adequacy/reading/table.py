@@ -76,7 +76,8 @@ class Table:
 
 
 def _constant(key: object, value: float | None, like: Column) -> Column:
-    return Column((as_text(key),), np.array([np.nan]), np.zeros_like(like.codes), like.rows, constants=(value or 0.0,))
+    empty = np.array([np.nan])
+    return Column((as_text(key),), empty, np.zeros_like(like.codes), like.rows, like.noun, constants=(value or 0.0,))
 
 
 def _survey(frame: Frame, request: Request, columns: Mapping[str, Column], unused: Iterable[int]) -> Origin:

@@ -33,7 +33,7 @@ _QUOTED = r'("(?:\\.|[^"\n])*")'
 def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters or "\0" in text[:1000]:
+    if (content and decoded.contains_replacement_characters) or "\0" in text[:1000]:
         raise InputError(_NOT_TEXT)
     lines = list(islice(io.StringIO(text[: 2**22], newline=""), HEADER_WITHIN))
     if not "".join(lines).strip():

@@ -55,7 +55,7 @@ def _confidence_set(chosen: ConfidenceSet) -> list[Block]:
         TextBlock(reading.study(chosen)),
         TextBlock(sentences.with_law(found, words), "verdict"),
         TableBlock("", filled(rows)),
-        TextBlock(sentences.notes(found), "notes"),
+        TextBlock(sentences.law_exclusions(found) + sentences.notes(found), "notes"),
     ]
 
 

@@ -13,9 +13,10 @@ _SHOWN = 20
 _ROUNDED = {"nearest": "to nearest", "down": "down", "up": "up"}
 
 
-def what_was_read(pairs: Pairs, *more: str) -> list[str]:
-    about = [_used(pairs), *_events(pairs), *more, *_design(pairs), *_interpretation(pairs.origin)]
-    return [" ".join(about), *_left_out(pairs)]
+def what_was_read(pairs: Pairs, values: str | None = None) -> list[str]:
+    values = values or (f"Values are in {pairs.origin.unit}." if pairs.origin.unit else "")
+    about = [_used(pairs), *_events(pairs), values, *_design(pairs), *_interpretation(pairs.origin)]
+    return [" ".join(filter(None, about)), *_left_out(pairs)]
 
 
 def study(result: Found) -> list[str]:
@@ -83,7 +84,7 @@ def recorded(sample: Sample) -> str:
         case "visits":
             return f", found at visits about {step:.3g} apart, so each lies anywhere since the visit before"
         case "rough visits":
-            return f", which cluster about {step:.3g} apart as if found at visits, so any such delay is allowed for"
+            return f", which cluster about {step:.3g} apart, so any rounding or delay of that size is allowed for"
         case "heaping":
             return f", some heaped at multiples of {recording.steps.heap and recording.steps.heap.step:.3g}, which is allowed for"
     if not step:

@@ -14,6 +14,7 @@ from adequacy.report.words import Words
 from adequacy.results import Interval
 
 _KEY = "0 is a ratio, 1 a difference"
+_KIND = "kind={0!r} (--kind {0})"
 ADVICE = " A predictor of the level would help (--covariate)."
 
 
@@ -91,6 +92,8 @@ def scale(result: Analysis, words: Words) -> str:
         )
     if not found.identified:
         helps = "" if result.pairs.covariates else ADVICE
+        if result.findings.no_effect == "not excluded":
+            helps = " With no effect the scales coincide."
         return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
     low, high = found.lam_interval
     if high < 0.5 or low > 0.5:
@@ -152,6 +155,12 @@ def with_law(found: Findings, words: Words, family: FamilyFit | None = None) -> 
     return [f"{text} Under that law, λ = {lam(family.lam, family.lam_interval)})." if family else text]
 
 
+def law_exclusions(found: Findings) -> list[str]:
+    """Why each model with a law is out, unless the law itself is."""
+    out = [part.name for part in found.sorted(has_law=True) if part.name in found.exclusions and not found.law_failed]
+    return [f"{name} is excluded: {found.exclusions[name].departure}." for name in out]
+
+
 def _law_failure(words: Words) -> str:
     if words.kind.level != "hazard":
         return f"the outcomes are not {words.law}, or effects vary"
@@ -195,7 +204,7 @@ _NOTES: dict[str, Callable[[Note], str]] = {
     "cannot apply": lambda note: f"{listing(note.names)} cannot apply: {note.reason}.",
     "free shape": lambda _: "For Weibull times, try --shape free (result.free_shape).",
     "other kinds": lambda note: (
-        f"If these are not times to an event, use {listing((f'--kind {name}' for name in note.names), 'or')}."
+        f"If these are not times to an event, use {listing(map(_KIND.format, note.names), 'or')}."
     ),
 }
 

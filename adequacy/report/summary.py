@@ -21,7 +21,8 @@ def summary(result: Analysis, levels: Iterable[float] | None = None) -> list[Blo
     meaning = _meaning(result, words, levels)
     # What was asked for by name comes first.
     answers: list[Block] = [law, verdict, models, meaning] if result.asked else [verdict, models, meaning, law]
-    notes = [*_agreement(result), *sentences.notes(result.findings)]
+    causes = sentences.law_exclusions(result.findings) if result.asked else []
+    notes = [*causes, *_agreement(result), *sentences.notes(result.findings)]
     return shown([TextBlock(reading.study(result)), *answers, _adjusters(result, words), TextBlock(notes, "notes")])
 
 
@@ -43,15 +44,12 @@ def _models(result: Analysis, words: Words) -> TableBlock:
 
 
 def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> TableBlock:
-    """The treated level at each control level or, if no scale fits, the effect in the groups that show why."""
+    """The treated level at each control level or, failing that, the effect in the groups between which it seems to differ."""
     scale = result.scale
     asked = levels is not None
     if not asked:
-        if scale and not scale.fits and scale.best.worst:
-            name = scale.best.worst[0].removesuffix(" (covariate)")
-            return by_group([change for change in result.changes if change.name == name], words)
-        if not (scale and result.has_meaning):
-            return TableBlock("", [])
+        if not (scale and scale.fits and result.has_meaning):
+            return by_group([change for change in result.changes if change.name in result.varies_with] if result.varies_with else [], words)
         digits = digits_for((scale.seen[1], scale.seen[3]), least=2)
         levels = np.unique([float(f"{level * words.factor:.{digits}g}") for level in scale.seen[1:4]]) / words.factor
     found = result.predictions(levels)

@@ -1,0 +1,218 @@
+"""Adjusters, linked sets, competing events and frequencies. R's values are in reference.json, from reference.R."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+
+import adequacy as aq
+from adequacy.analysis.survival import incidence
+from tests import curves
+from tests.scenarios import allowance
+
+HERE = Path(__file__).parent
+R = json.loads((HERE / "reference.json").read_text())
+STUDY = pd.read_csv(HERE / "cases" / "observational.csv")
+TIMES = {"outcome": "time", "event": "status", "event_value": 1}
+
+
+def study(design="sets", frame=STUDY, **roles):
+    frame = frame if design == "sets" else frame.groupby("set").head(2)
+    return aq.Pairs.from_long(
+        frame, pair="set", arm="arm", treated=1, sets=True, **{"adjust": ["bmi", "smoker"]} | roles
+    )
+
+
+def text(result):
+    return " ".join(result.summary().split())
+
+
+def assert_as_in_r(fit, expected, *, errors=True):
+    terms = [fit, *fit.adjusters.values()]
+    link = np.asarray if fit.model.name == "difference" else np.log
+    assert_allclose(link([term.contrast for term in terms]), expected["coef"], atol=1e-5)
+    if errors:
+        assert_allclose(
+            np.diff(link([term.contrast_interval for term in terms]))[:, 0] / 3.919928, expected["se"], rtol=1e-4
+        )
+
+
+@pytest.mark.parametrize("design", ["sets", "pairs"])
+@pytest.mark.parametrize("ties", ["efron", "breslow", "exact"])
+def test_the_adjusted_hazard_ratio_is_coxphs_with_ties_entry_and_a_competing_cause(design, ties):
+    fit = aq.fit(study(design, entry="entry", **TIMES), "hazard-ratio", ties=ties)
+    assert list(fit.adjusters) == ["bmi", "smoker = former", "smoker = never"]
+    assert_as_in_r(fit, R[design][ties])
+
+
+@pytest.mark.parametrize("design", ["sets", "pairs"])
+def test_the_other_kinds_against_clogit_lm_and_poisson_regression(design):
+    assert_as_in_r(aq.fit(study(design, outcome="yes"), "odds-ratio"), R[design]["clogit"])
+    others = {"difference": ("lm", "value"), "ratio": ("log_lm", "value"), "count-ratio": ("poisson", "count")}
+    for model, (name, outcome) in others.items():
+        fit = aq.fit(study(design, outcome=outcome, exposure="years" if outcome == "count" else None), model)
+        assert_as_in_r(fit, R[design][name], errors=False)
+        # The error is the larger of R's and the sandwich.
+        se = fit.se / (fit.effect if fit.model.is_ratio else 1)
+        assert 0.9999 < se / R[design][name]["se"][0] < 1.25
+
+
+def test_the_examples_against_r():
+    assert_as_in_r(aq.fit(aq.datasets.load("flchain", adjust=["age"]), "hazard-ratio", ties="breslow"), R["flchain"])
+    assert_as_in_r(aq.fit(aq.datasets.load("backpain", adjust=["suburban"]), "odds-ratio"), R["backpain"])
+    for cause in (1, 2):
+        assert_as_in_r(
+            aq.fit(aq.datasets.load("mgus", event_value=cause), "hazard-ratio", ties="breslow"), R[f"mgus{cause}"]
+        )
+
+
+def test_clusters_have_about_rs_robust_error_with_a_small_sample_allowance():
+    fit = aq.fit(study(adjust=[], cluster="centre", **TIMES), "hazard-ratio", ties="breslow")
+    assert_as_in_r(fit, R["clustered"], errors=False)
+    assert 1 <= fit.se / fit.effect / R["clustered"]["se"][0] < 1.6
+
+
+def test_cumulative_incidence_is_survfits():
+    arm = STUDY[STUDY["arm"] == 1]
+    curve = incidence(*(arm[name].to_numpy() == code if code else arm[name].to_numpy() for name, code in COLUMNS))
+    assert_allclose(curve.y[np.searchsorted(curve.x, [5, 10, 15], "right") - 1], R["incidence"])
+    result = aq.analyse(aq.datasets.load("mgus"))
+    ax = aq.plots.survival(result, ax=Figure().subplots())
+    drawn = [line.get_xydata() for line in ax.lines if line.get_label().startswith("high")]
+    assert_allclose([steps[steps[:, 0] <= 240][-1, 1] for steps in drawn], R["mgus_incidence"])
+    assert ax.get_title("left") == "Cumulative incidence"
+
+
+COLUMNS = [("time", 0), ("status", 1), ("status", 2), ("entry", 0)]
+
+
+def test_competing_events_are_counted_and_named_and_some_models_step_aside():
+    result = aq.analyse(aq.datasets.load("mgus"))
+    assert "the cause-specific hazard is 3.20" in text(result)
+    assert "Competing events of code 2: 242 against 271" in text(result)
+    assert all("competing" in result[name].obstacle for name in ("time-ratio", "mean-additive"))
+
+
+def test_other_codes_for_a_censored_time():
+    named = STUDY.assign(status=STUDY["status"].map({0: "alive", 1: "relapse", 2: "died"}))
+    roles = TIMES | {"event_value": "relapse"}
+    with pytest.raises(aq.InputError, match="censored_value"):
+        study(frame=named, **roles)
+    ours = study(frame=named, censored_value="alive", **roles)
+    assert aq.fit(ours, "hazard-ratio").interval == aq.fit(study(**TIMES), "hazard-ratio").interval
+
+
+def test_links_sum_over_every_two_sets_that_share_anything():
+    rng = np.random.default_rng(0)
+    person, cluster, values = rng.zipf(1.6, 300) % 90, rng.zipf(1.3, 300) % 150, rng.normal(size=300)
+    pairs = aq.Pairs(*rng.normal(size=(2, 300)), control_member=person, cluster=cluster)
+    linked = (person[:, None] == person) | (cluster[:, None] == cluster)
+    assert_allclose(pairs.links.total(values), linked @ values)
+
+
+def test_equal_clusters_give_the_t_interval_of_their_means():
+    from scipy import stats
+
+    rng = np.random.default_rng(0)
+    differences = rng.normal(size=(8, 1)) + rng.normal(size=(8, 20))
+    pairs = aq.Pairs(differences.ravel(), np.zeros(160), cluster=np.arange(160) // 20)
+    assert_allclose(
+        aq.fit(pairs, "difference").interval, stats.ttest_1samp(differences.mean(1), 0).confidence_interval()
+    )
+
+
+@pytest.mark.parametrize("kind", curves.MAKE)
+@pytest.mark.parametrize(
+    ("design", "ignoring"),
+    [({"adjusters": 2, "imbalance": 0.8}, {"adjusted": False}), ({"reuse": 15}, {"linked": False})],
+)
+def test_the_interval_covers_only_if_the_design_is_allowed_for(kind, design, ignoring):
+    def covered(**more):
+        rng, truth = np.random.default_rng(0), curves.effect(1, kind)
+        fits = (aq.fit(curves.MAKE[kind](1, 1200, rng, **design, **more), curves.LINES[kind][1]) for _ in range(40))
+        return np.mean([fit.interval[0] <= truth <= fit.interval[1] for fit in fits])
+
+    assert covered(**ignoring) < 0.8 < 0.95 - allowance(0.05, 40) < covered()
+
+
+def test_the_summary_says_what_was_adjusted_for_and_names_an_imbalance():
+    unadjusted = aq.analyse(study(adjust=[], covariates=["bmi"], **TIMES))
+    assert "Not adjusted beyond the matching" in text(unadjusted)
+    assert "not adjusted for an imbalance within sets in bmi" in text(unadjusted)
+    both = aq.analyse(study(adjust=["bmi"], covariates=["bmi"], **TIMES))
+    assert "Adjusted for bmi, and nothing else" in text(both)
+    assert "imbalance" not in text(both)
+    assert "cannot apply, as their checks cannot allow for estimated adjusters" in text(both)
+    assert "Balance within sets" in both.to_html()
+
+
+def test_the_balance_table_by_hand():
+    (row,) = aq.analyse(
+        aq.Pairs([1, 5, 3, 8], [2, 3, 4, 4], adjust={"age": ([50, 62, 70, 58], [48, 60, 71, 53])}), kind="measurements"
+    ).balance
+    assert (row.treated, row.control, row.adjusted) == (60, 58, True)
+    assert row.standardised == pytest.approx(2 / np.sqrt((52 + 74.5) / 2))
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (lambda d: 2 * d["bmi"] + d["set"], "'extra' is collinear with 'bmi'"),
+        (lambda d: d["arm"], "collinear with the arm"),
+        (lambda d: d["centre"], "same within every set"),
+        (lambda d: -d["time"] - 50 * (d["status"] != 1), "'extra' has no finite estimate .separation"),
+    ],
+)
+def test_an_adjuster_that_cannot_be_used(column, message):
+    with pytest.raises(aq.InputError, match=message):
+        aq.analyse(study(frame=STUDY.assign(extra=column), adjust=["bmi", "extra"], **TIMES))
+
+
+def test_every_way_of_giving_adjusters_agrees(tmp_path, command):
+    long = study("pairs", outcome="value", adjust=["bmi"])
+    wide = STUDY.groupby("set").head(2).pivot(index="set", columns="arm", values=["value", "bmi"])
+    wide.columns = [f"{name}_{arm}" for name, arm in wide.columns]
+    wide.to_csv(tmp_path / "wide.csv")
+    others = [
+        aq.Pairs(wide["value_1"], wide["value_0"], adjust={"bmi": (wide["bmi_1"], wide["bmi_0"])}),
+        aq.Pairs.from_wide(wide, treated="value_1", control="value_0", adjust={"bmi": ("bmi_1", "bmi_0")}),
+    ]
+    expected = aq.fit(long, "difference").effect
+    assert [aq.fit(pairs, "difference").effect for pairs in others] == pytest.approx([expected] * 2)
+    given = "--treated value_1 --control value_0 --adjust bmi=bmi_1,bmi_0 --kind measurements --json"
+    fit = json.loads(command("analyse", tmp_path / "wide.csv", *given.split())[1])["fits"]["difference"]
+    assert (fit["effect"], list(fit["adjusters"])) == (pytest.approx(expected), ["bmi"])
+
+
+def test_a_frequency_is_that_many_pairs():
+    table = {"treated": [1, 1, 0, 0], "control": [1, 0, 1, 0], "count": [20, 9, 4, 0]}
+    counted = aq.Pairs.from_wide(table, frequency="count")
+    listed = aq.Pairs(*(np.repeat(table[arm], table["count"]) for arm in ("treated", "control")))
+    assert aq.analyse(counted, kind="binary").to_dict()["fits"] == aq.analyse(listed, kind="binary").to_dict()["fits"]
+
+
+@pytest.mark.parametrize(
+    "model", ["hazard-ratio", "hazard-difference", "time-ratio", "ratio", "count-difference", "odds-ratio"]
+)
+def test_simulation_has_adjusters_links_and_competing_events(model):
+    competing = {"competing": 0.5} if model.startswith("hazard") else {}
+    pairs = aq.simulate(model, effect=1.5, n=6000, imbalance=0.5, reuse=3, clusters=60, rng=0, **competing)
+    fit = aq.fit(pairs, model, confidence_level=0.999)
+    assert fit.interval[0] < 1.5 < fit.interval[1]
+    assert fit.adjusters["z"].contrast_interval[0] < np.exp(0.5) < fit.adjusters["z"].contrast_interval[1]
+    assert (pairs.accounting.clusters, pairs.accounting.people, bool(pairs.origin.causes)) == (
+        60,
+        8000,
+        bool(competing),
+    )
+
+
+def test_power_for_observational_studies():
+    options = {"effect": 2.5, "covariate": 0.9, "n": 400, "n_simulations": 20, "rivals": "hazard-difference"}
+    plain, linked = (aq.power("hazard-ratio", imbalance=0.5, competing=0.3, reuse=k, **options) for k in (1, 40))
+    assert linked["hazard-difference"].power < 0.7 < plain["hazard-difference"].power
+    assert aq.power(aq.analyse(study(**TIMES)), n=50, n_simulations=10).rivals
