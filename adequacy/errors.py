@@ -6,7 +6,15 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """The data or an option cannot be used. The message says where, and what to do."""
+    """The data or an option cannot be used. The message says where, and what to do.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> aq.datasets.load("twins")
+    Traceback (most recent call last):
+    adequacy.errors.InputError: Unknown example 'twins'. Choose from: diabetic, ...
+    """
 
 
 def require_choice(value: object, valid: Collection[str], what: str) -> str:
@@ -23,8 +31,8 @@ def require_number(
         number = float(value)
         if low < number < high or (closed and number == low):
             return number
-    bounds = [f"{'at least' if closed else 'above'} {low:g}"] * math.isfinite(low)
-    bounds += [f"below {high:g}"] * math.isfinite(high)
+    ends = {"at least" if closed else "above": low, "below": high}
+    bounds = [f"{side} {end:g}" for side, end in ends.items() if math.isfinite(end)]
     raise InputError(f"{what} must be a finite number {' and '.join(bounds)}".strip() + f", not {value!r}.")
 
 

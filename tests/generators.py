@@ -153,6 +153,11 @@ def days_as_years(times, limits, rng):
     return np.round(np.rint(60 * np.minimum(times, limits)) / 365.25, 2), times <= limits
 
 
+def months_as_years(times, limits, rng):
+    """Whole months, with a typical time near 18, printed as years to one decimal."""
+    return np.round(np.rint(30 * np.minimum(times, limits)) / 12, 1), times <= limits
+
+
 def partly_coarse(share, step=1.0):
     def record(times, limits, rng):
         seen = np.minimum(times, limits)

@@ -1,4 +1,4 @@
-"""Ways in which times in months come to be recorded. Each gives the outcome and the other columns, for `curves.times`."""
+"""How times in months come to be recorded. Each gives the outcome and the other columns, for `curves.times`."""
 
 import numpy as np
 

@@ -87,7 +87,6 @@ def test_a_column_can_be_said_not_to_be_what_it_looks_like(command, name, option
         ("interval.csv", "--pair id --arm treated --treated 1 --outcome right --event status"),
         ("split_rows.csv", "--pair pair --arm exposed --treated 1 --outcome tstop --event event"),
         ("split_rows.csv", f"{SPELLS} --sets"),
-        ("analytes.csv", f"{ANALYTES} --sets"),
         ("reused_controls.csv", REUSED),
         ("missing_999.csv", "--treated after --control before --kind measurements"),
         (
@@ -104,7 +103,8 @@ def test_following_advice_never_meets_the_same_refusal(command, name, options):
     while isinstance(seen[-1], str):
         flag, value = re.search(r"(--[a-z-]+)(?: ([\w.]+))?", seen[-1]).groups()
         options += f" {flag} {columns.get(flag, value)}"
-        assert (found := run(command, name, options)) not in seen
+        found = run(command, name, options)
+        assert found not in seen
         seen.append(found)
         assert len(seen) < 5, seen
 
@@ -132,7 +132,7 @@ def test_unnamed_entry_columns_of_a_wide_file_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["descending.rds", "far_date.parquet", "unused_date.xpt", "latin_label.dta", "long_duration.ods", "with_model.rda"],
+    ["descending.rds", "far_date.parquet", "unused_date.xpt", "latin_label.dta", "long_duration.ods"],
 )
 def test_twelve_pairs_whatever_else_the_file_holds(name):
     assert len(aq.read_pairs(CASES / name)) == 12
@@ -140,7 +140,7 @@ def test_twelve_pairs_whatever_else_the_file_holds(name):
 
 @pytest.mark.parametrize("name", ["month_year.sav", "date_and_datetime.xpt"])
 def test_dates_need_their_start(name):
-    with pytest.raises(aq.InputError, match="is a date.*--start"):
+    with pytest.raises(aq.InputError, match=r"is a date.*--start"):
         aq.read_pairs(CASES / name)
     pairs = aq.read_pairs(CASES / name, start="s")
     assert (pairs.treated[0], pairs.origin.unit) == (520, "days")
@@ -150,6 +150,7 @@ def test_dates_need_their_start(name):
     ("name", "options", "message"),
     [
         ("period.rds", {}, "R class Period"),
+        ("with_model.rda", {}, "save the data frame alone"),
         ("two_tables.xpt", {}, "second table"),
         ("zones.parquet", {"start": "s"}, "time zone"),
     ],

@@ -141,7 +141,7 @@ def test_a_free_shape_gives_an_effect_in_the_times_own_unit(model):
     assert fit.shape_interval[0] < 2 < fit.shape_interval[1]
     assert fit.interval[0] < EFFECTS[model] < fit.interval[1]
     assert_allclose(days.interval, np.array(fit.interval) * 365**power, rtol=1e-2)
-    assert "reference time 365" in days.summary()
+    assert "reference time 365" in " ".join(days.summary().split())
 
 
 def test_delayed_entry_starts_each_clock_there():

@@ -192,4 +192,4 @@ def test_the_frame_has_a_row_for_each_model(diabetic):
 def test_an_exclusion_has_its_size_and_direction_and_never_p_zero():
     text = " ".join(aq.confidence_set(standard("multiplicative", 50_000, 0)).summary().split())
     assert re.search(r"mean-additive is excluded: treated outcomes lie below .* large .*trend of -\d+", text)
-    assert "mean-additive mean difference < 1e-15" in text
+    assert "mean-additive (p < 1e-15)" in text

@@ -107,7 +107,7 @@ MAKE = {"times": g.cohort, "measurements": g.measurements, "counts": g.counts, "
         *((model, 600, {"baseline": "bathtub", "visits": "quarterly", "jitter": 3.0}) for model in HAZARDS),
         *((model, 60, {"sets": "mixed", "covariates": 4, "entry": True}) for model in HAZARDS),
         *((model, 40, {"errors": "t2", "step": 0.5, "covariates": 2}) for model in ("difference", "ratio")),
-        *((model, 30, {"errors": "skewed", "sets": "mixed"}) for model in ("difference", "ratio")),
+        *((model, 200, {"errors": "skewed", "sets": "mixed"}) for model in ("difference", "ratio")),
         *((model, 60, {"noise": "gamma", "exposure": "varied"}) for model in ("count-ratio", "count-difference")),
         *((model, 100, {"sets": "mixed", "covariates": 1}) for model in ("count-ratio", "odds-ratio", "risk-ratio")),
         *((model, 50, {"risk": 0.05, "covariates": 1}) for model in ("odds-ratio", "risk-ratio", "risk-difference")),

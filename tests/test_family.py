@@ -8,7 +8,6 @@ import adequacy as aq
 from adequacy import family
 from adequacy.family.calibration import LAM_WIDENING
 from adequacy.family.ratio import LikelihoodRatios
-from adequacy.family.surface import Surface
 from adequacy.models import BUILT_IN, boxcox
 from tests.oracles import grid_loglik
 from tests.scenarios import LEVELS, STANDARD, allowance, family_pairs, rounded, standard

@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import sys
 import zipfile
 from importlib.resources import files
 
@@ -135,7 +134,7 @@ def test_a_formula_without_a_result_and_a_sheet_with_a_far_corner(tmp_path):
     notes["A1"] = notes["XFD1048576"] = "x"
     book.save(path)
     assert_array_equal(aq.read_pairs(path).outcomes, TIMES)
-    with pytest.raises(aq.InputError, match="row 2, column 'twice'.*formula"):
+    with pytest.raises(aq.InputError, match=r"row 2, column 'twice'.*formula"):
         aq.read_pairs(path, treated="twice")
 
 

@@ -74,3 +74,16 @@ def test_the_command_by_group_and_outcome_and_labels_stay_text(command, tmp_path
     assert [(row["outcome"], row["pairs"]) for row in rows] == [("'=1+1", "12")] * 4 + [("b", "12")] * 4
     status, out, _ = command(*arguments, "--outcome", "y", "--outcome", "z", "--json")
     assert (status, len(json.loads(out)["rows"]), list(json.loads(out)["errors"])) == (0, 9, ["z"])
+
+
+def test_false_discovery_rates_by_hand_and_in_the_table_and_the_report(tmp_path):
+    outcomes = {f"<b>{k}": aq.simulate("normal", effect=k / 4, n=30, rng=k) for k in range(5)}
+    many = aq.analyse_many(outcomes, kind="measurements")
+    pvalues = {label: many[label].no_effect_pvalue for label in many}
+    ranked = sorted(pvalues.values())
+    for label, own in pvalues.items():
+        assert many.fdr[label] == pytest.approx(min(5 * p / rank for rank, p in enumerate(ranked, 1) if p >= own))
+    assert "FDR" in many.summary()
+    page = many.to_html(tmp_path / "many.html")
+    assert "&lt;b&gt;4" in page
+    assert "<b>" not in page

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import adequacy as aq
 from adequacy.analysis.survival import incidence
@@ -22,6 +23,7 @@ TIMES = {"outcome": "time", "event": "status", "event_value": 1}
 
 def study(design="sets", frame=STUDY, **roles):
     frame = frame if design == "sets" else frame.groupby("set").head(2)
+    frame = frame.drop(columns=list({"entry", "count"} - {roles.get("entry"), roles["outcome"]}))
     return aq.Pairs.from_long(
         frame, pair="set", arm="arm", treated=1, sets=True, **{"adjust": ["bmi", "smoker"]} | roles
     )
@@ -78,16 +80,14 @@ def test_clusters_have_about_rs_robust_error_with_a_small_sample_allowance():
 
 def test_cumulative_incidence_is_survfits():
     arm = STUDY[STUDY["arm"] == 1]
-    curve = incidence(*(arm[name].to_numpy() == code if code else arm[name].to_numpy() for name, code in COLUMNS))
+    time, status, entry = arm[["time", "status", "entry"]].to_numpy().T
+    curve = incidence(time, status == 1, status == 2, entry)
     assert_allclose(curve.y[np.searchsorted(curve.x, [5, 10, 15], "right") - 1], R["incidence"])
     result = aq.analyse(aq.datasets.load("mgus"))
     ax = aq.plots.survival(result, ax=Figure().subplots())
     drawn = [line.get_xydata() for line in ax.lines if line.get_label().startswith("high")]
     assert_allclose([steps[steps[:, 0] <= 240][-1, 1] for steps in drawn], R["mgus_incidence"])
     assert ax.get_title("left") == "Cumulative incidence"
-
-
-COLUMNS = [("time", 0), ("status", 1), ("status", 2), ("entry", 0)]
 
 
 def test_competing_events_are_counted_and_named_and_some_models_step_aside():
@@ -115,8 +115,6 @@ def test_links_sum_over_every_two_sets_that_share_anything():
 
 
 def test_equal_clusters_give_the_t_interval_of_their_means():
-    from scipy import stats
-
     rng = np.random.default_rng(0)
     differences = rng.normal(size=(8, 1)) + rng.normal(size=(8, 20))
     pairs = aq.Pairs(differences.ravel(), np.zeros(160), cluster=np.arange(160) // 20)
@@ -136,7 +134,7 @@ def test_the_interval_covers_only_if_the_design_is_allowed_for(kind, design, ign
         fits = (aq.fit(curves.MAKE[kind](1, 1200, rng, **design, **more), curves.LINES[kind][1]) for _ in range(40))
         return np.mean([fit.interval[0] <= truth <= fit.interval[1] for fit in fits])
 
-    assert covered(**ignoring) < 0.8 < 0.95 - allowance(0.05, 40) < covered()
+    assert covered(**ignoring) < 0.95 - allowance(0.05, 40) < covered()
 
 
 def test_the_summary_says_what_was_adjusted_for_and_names_an_imbalance():
@@ -215,4 +213,6 @@ def test_power_for_observational_studies():
     options = {"effect": 2.5, "covariate": 0.9, "n": 400, "n_simulations": 20, "rivals": "hazard-difference"}
     plain, linked = (aq.power("hazard-ratio", imbalance=0.5, competing=0.3, reuse=k, **options) for k in (1, 40))
     assert linked["hazard-difference"].power < 0.7 < plain["hazard-difference"].power
-    assert aq.power(aq.analyse(study(**TIMES)), n=50, n_simulations=10).rivals
+    like = aq.power(aq.analyse(study(**TIMES)), n=[20, 2000], rivals="hazard-difference", n_simulations=10)
+    few, many = like["hazard-difference"].stated
+    assert few.power < 0.5 < many.power

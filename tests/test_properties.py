@@ -96,10 +96,10 @@ def test_extreme_numbers():
 
 def test_arbitrary_tables(tmp_path):
     def analyse(rows, delimiter, junk, long):
-        path, lines = tmp_path / "table.csv", [["treated", "control", "id", "y"]]
+        path, lines = tmp_path / "table.csv", [["treated", "control", "set", "y"]]
         lines += [[str(1 + i % 2), str(3 + i * i), str(i // 2), str(9 - i)] for i in range(6)] + rows
         path.write_bytes("\n".join(map(delimiter.join, lines)).encode() + junk)
-        roles = {"pair": "id", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
+        roles = {"pair": "set", "arm": "treated", "treated": 1, "outcome": "y"} if long else {}
         return aq.analyse(aq.read_pairs(path, **roles), models="hazard-ratio")
 
     # Most rows are well formed, so that most tables get as far as the analysis.

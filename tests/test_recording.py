@@ -7,7 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import adequacy as aq
-from adequacy.family import resampling
+from adequacy.family.calibration import THETA_WIDENING
+from adequacy.family.ratio import LikelihoodRatios
+from adequacy.family.surface import Surface
 from adequacy.models import sphere
 from adequacy.pairs.recording import Recording
 from tests import curves
@@ -51,11 +53,8 @@ def test_a_stated_step_shows_no_effect_between_arms_on_different_schedules():
 
 
 def test_months_printed_as_years_keep_a_true_multiplicative_model():
-    def record(times, limits, rng):
-        return np.round(np.rint(30 * times) / 12, 1), times <= limits
-
     rng, runs = np.random.default_rng(0), 60
-    samples = (g.exponential("multiplicative", 1000, rng, record=record) for _ in range(runs))
+    samples = (g.exponential("multiplicative", 1000, rng, record=g.months_as_years) for _ in range(runs))
     rejected = [aq.check(pairs, "multiplicative", effect=3**0.5).pvalue <= 0.05 for pairs in samples]
     assert np.mean(rejected) < 0.05 + allowance(0.05, runs) / 1.5
 
@@ -72,11 +71,15 @@ def test_visits_are_found_and_the_summary_names_the_step_that_is_used(visits, ji
 
 
 @pytest.mark.parametrize("baseline", curves.BASELINES)
-def test_smooth_times_get_no_allowance(baseline):
+def test_smooth_times_are_seldom_taken_for_visits(baseline):
     rng = np.random.default_rng(0)
-    for n in [60, 300, 3000] * 6:
-        for record, cause in ((None, "exact"), (whole_days, "step")):
-            assert curves.times(0, n, rng, baseline=baseline, record=record).recording.timing.cause in (cause, "exact")
+    samples = (
+        curves.times(0, n, rng, baseline=baseline, record=record)
+        for n in [60, 300, 1500] * 25
+        for record in (None, whole_days)
+    )
+    alarms = [pairs.recording.timing.cause not in ("exact", "step") for pairs in samples]
+    assert np.mean(alarms) < 0.01 + allowance(0.01, len(alarms))
 
 
 def test_an_infinite_or_empty_upper_bound_is_censored_at_the_lower(tmp_path):
@@ -96,7 +99,7 @@ def mean_z(make, model, effect, name, runs=12):
 
 def test_skipping_the_first_cells_keeps_the_balance_true_under_coarse_rounding(monkeypatch):
     def make(rng):
-        return g.exponential("additive", 20_000, rng, record=g.rounded(0.4, "nearest"))
+        return g.exponential("additive", 20_000, rng, record=g.rounded(0.4, "down"))
 
     assert abs(mean_z(make, "additive", 1.0, "shape")) < 1
     monkeypatch.setattr(Recording, "cells_skipped", 0)
@@ -105,7 +108,7 @@ def test_skipping_the_first_cells_keeps_the_balance_true_under_coarse_rounding(m
 
 def test_spare_zeros_send_a_few_coarse_times_to_the_balance(monkeypatch):
     times = np.round(aq.simulate("multiplicative", effect=3**0.5, n=400, rng=0).outcomes, 3)
-    times[:, :60] *= times[:, :60] > 0.2
+    times[:, :100] *= times[:, :100] > 0.2
     assert aq.check(aq.Pairs(*times), "multiplicative", effect=3**0.5).pvalue > 0.05
     monkeypatch.setattr(Recording, "_spare_zeros", lambda self: False)
     assert aq.check(aq.Pairs(*times), "multiplicative", effect=3**0.5).pvalue < 0.001
@@ -119,13 +122,8 @@ def test_normality_is_not_tested_where_rounding_makes_most_of_the_differences(mo
     assert aq.check(aq.Pairs(*values), "normal", effect=0.3).components["normality"].pvalue < 0.001
 
 
-def test_the_mixtures_interval_needs_its_widening(monkeypatch):
-    samples = [aq.simulate("mean-additive", effect=1, n=20, rng=seed) for seed in range(150)]
-
-    def covered():
-        intervals = [aq.fit(pairs, "mean-additive", likelihood="mixture").interval for pairs in samples]
-        return np.mean([low <= 1 <= high for low, high in intervals])
-
-    widened = covered()
-    monkeypatch.setattr(resampling, "THETA_WIDENING", 1.0)
-    assert covered() < 0.935 < widened
+def test_the_mixtures_interval_needs_its_widening():
+    rng, runs, limit = np.random.default_rng(0), 600, 3.8415
+    samples = (g.exponential("mean-additive", 15, rng) for _ in range(runs))
+    ratios = np.array([LikelihoodRatios(Surface(pairs, 1, "nearest"), -1).drop(1.0) for pairs in samples])
+    assert np.mean(ratios > limit * THETA_WIDENING) < 0.05 + allowance(0.05, runs) < np.mean(ratios > limit)

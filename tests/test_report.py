@@ -21,9 +21,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import adequacy as aq
-from adequacy.analysis.changes import changes
 from adequacy.report import figures, methods
 from adequacy.report.formats import number, pvalue
+from adequacy.report.words import Words
 from tests.scenarios import STANDARD, standard
 
 POINTS = "pointwise 95% interval"
@@ -79,36 +79,61 @@ def prose(markup):
 
 
 @pytest.mark.parametrize("name", ["diabetic", "flchain", "traffic", "shoes", "backpain"])
-def test_the_forest_draws_each_compatible_model_and_only_names_the_rest(name, ax):
+def test_the_forest_draws_each_average_and_under_a_law_the_compatible_effects(name, ax):
     found = example(name)
     rows, parts = {row.get_label(): row for row in aq.plots.forest(found, ax=ax).child_axes}, found.findings.parts
-    assert set(rows) == {model for model, part in parts.items() if part.compatible}
-    assert sum("excluded" in text for text in words(ax)) == len(parts) - len(rows)
+    assert set(rows) == {
+        model for model, part in parts.items() if part.compatible or (part.best and not part.model.has_law)
+    }
     for model, row in rows.items():
-        assert_allclose(line(row, "estimate")[0], found.fits[model].contrast)
-        assert_allclose(line(row, "interval")[0], found.fits[model].contrast_interval)
-        assert_allclose(line(row, "compatible effects")[0], parts[model].contrast_intervals[0])
+        factor = Words(found).scale_of(parts[model].model)
+        if parts[model].model.has_law:
+            assert_allclose(line(row, "compatible effects")[0] / factor, parts[model].contrast_intervals[0])
+        else:
+            assert_allclose(line(row, "estimate")[0] / factor, found.fits[model].contrast)
+            assert_allclose(line(row, "interval")[0] / factor, found.fits[model].contrast_interval)
 
 
 def test_an_unbounded_interval_runs_to_an_arrowhead(ax):
-    row = aq.plots.forest(example("doctors"), ax=ax).child_axes[-1]
-    assert_allclose(line(row, "interval")[0], row.get_xlim())
-    assert {"<", ">"} <= {drawn.get_marker() for drawn in row.lines}
+    found = aq.analyse(aq.Pairs([1] * 7 + [0] * 5, [0] * 12), kind="binary")
+    row = aq.plots.forest(found, ax=ax).child_axes[0]
+    assert line(row, "interval")[0, 1] == pytest.approx(row.get_xlim()[1])
+    assert ">" in {drawn.get_marker() for drawn in row.lines}
+
+
+def test_the_scale_is_shaded_where_the_evidence_is_below_its_limit(ax):
+    found = example("flchain")
+    (lam, z), limit = aq.plots.scale(found, ax=ax).lines[0].get_xydata().T, ax.lines[1].get_ydata()[0]
+    low, high = ax.patches[0].get_bbox().intervalx
+    assert (low, high) == pytest.approx(found.scale.lam_interval)
+    assert limit == pytest.approx(stats.norm.isf(0.05 * 0.8 / 2))
+    assert z[(low < lam) & (lam < high)].max() < limit + 0.02 < z[(lam < low - 0.05) | (lam > high + 0.05)].min()
+
+
+def test_the_meaning_is_the_predictions_beside_the_constants_and_the_groups():
+    found = example("flchain")
+    ratio, difference = aq.plots.meaning(found, ax=Figure().subplots(1, 2))
+    control, drawn = line(difference, "fitted scale")
+    assert_allclose(control + drawn, 365_250 * found.predict(control / 365_250)["treated"])
+    assert_allclose(line(ratio, "constant ratio")[1], found.fits["hazard-ratio"].contrast)
+    assert_allclose(line(difference, "constant difference")[1], 365_250 * found.fits["hazard-difference"].contrast)
+    groups = [group.estimates["hazard-ratio"].contrast for group in found.by_covariate["age"]]
+    assert_allclose(line(ratio, "by age")[1], groups)
 
 
 def test_the_effect_over_time_is_the_first_failures_counted_by_hand(result):
     treated, control = result.pairs.outcomes
     first, won = np.minimum(treated, control), treated < control
-    edges = np.r_[0, np.sort(first)[74::75]]
+    edges = np.r_[0, np.sort(first)[99::100]]
     ratio, difference = effects(result, "time")
-    for k in range(8):
+    for k in range(6):
         inside = (first > edges[k]) & (first <= edges[k + 1])
         wins, at_risk = won[inside].sum(), np.clip(first - edges[k], 0, edges[k + 1] - edges[k]).sum()
-        share = np.array(stats.binomtest(wins, 75).proportion_ci(method="wilson"))
-        assert_allclose(line(ratio, POINTS)[:, k], [np.median(first[inside]), wins / (75 - wins)])
-        assert_allclose(whiskers(ratio)[k], share / (1 - share))
-        assert_allclose(line(difference, POINTS)[1, k], (2 * wins - 75) / at_risk)
-    assert_allclose(line(ratio, "constant effect")[1], result.fits["hazard-ratio"].contrast)
+        error = stats.norm.isf(0.025) * (1 / wins + 1 / (100 - wins)) ** 0.5
+        assert_allclose(line(ratio, POINTS)[:, k], [np.median(first[inside]), wins / (100 - wins)], rtol=1e-5)
+        assert_allclose(whiskers(ratio)[k], wins / (100 - wins) * np.exp([-error, error]), rtol=1e-5)
+        assert_allclose(line(difference, POINTS)[1, k], (2 * wins - 100) / at_risk)
+    assert_allclose(line(ratio, "average")[1], result.fits["hazard-ratio"].contrast)
 
 
 @pytest.mark.parametrize(
@@ -128,18 +153,20 @@ def test_the_effect_over_time_is_the_first_failures_counted_by_hand(result):
 def test_a_true_model_is_flat_at_its_true_contrast(model, effect, scenario):
     pairs = aq.simulate(model, effect=effect, n=8000, rng=0, **scenario)
     found = aq.analyse(pairs, models=[model], confidence_level=0.999, shape=scenario.get("shape", 1))
-    own = next(series for series in changes(found)[-1].series if series.part)
+    change, lam = found.changes[-1], found[model].model.lam
+    own = next(each for each in change.models if each.lam == lam)
+    low, high = np.transpose([group.estimates[own.name].interval for group in change.of(own)])
     truth = found[model].model.contrast(effect)
-    assert own.contrast.size >= 3
-    assert np.all((own.low < truth) & (truth < own.high))
-    assert np.median(own.high - own.low) < truth
+    assert low.size >= 3
+    assert np.all((low < truth) & (truth < high))
+    assert np.median(high - low) < truth
 
 
 def test_a_wrong_scale_is_not_flat_over_the_level(censored):
     ratio, difference = effects(censored, "level")
     assert whiskers(ratio)[:, 0].max() < whiskers(ratio)[:, 1].min()
     assert whiskers(difference)[0, 1] < whiskers(difference)[-1, 0]
-    assert_allclose(line(difference, "best constant (excluded)")[1], censored.fits["additive"].contrast)
+    assert_allclose(line(difference, "average")[1], censored.fits["additive"].contrast)
 
 
 def test_measurements_by_level_have_each_groups_t_interval():
@@ -152,7 +179,8 @@ def test_measurements_by_level_have_each_groups_t_interval():
 def test_the_effect_over_a_covariate_is_each_groups_estimate():
     groups = example("flchain").by_covariate["age"]
     for drawn, model in zip(effects(example("flchain"), "age"), ["hazard-ratio", "hazard-difference"], strict=True):
-        assert_allclose(whiskers(drawn), [group.estimates[model].interval for group in groups])
+        factor = 1 if model == "hazard-ratio" else 365_250
+        assert_allclose(whiskers(drawn) / factor, [group.estimates[model].interval for group in groups])
         assert [text.get_text() for text in drawn.get_xticklabels()] == [group.label for group in groups]
 
 
@@ -297,12 +325,13 @@ def test_a_plot_that_cannot_apply_says_why_and_opens_no_figure(plot, name, optio
     assert pyplot.get_fignums() == before
 
 
-def test_after_the_law_fails_the_overview_is_distribution_free():
+def test_the_overview_opens_with_the_answer_and_shows_the_scale():
     before = dict(mpl.rcParams)
     figure = example("flchain").plot()
     pyplot.close(figure)
-    assert figure.get_suptitle().startswith("A constant hazard ratio is compatible")
-    assert [ax.get_ylabel() for ax in figure.axes[2:]] == ["hazard ratio", "hazard difference"] * 2
+    assert figure.get_suptitle().startswith("On average the hazard is 1.85 times as high")
+    titles = {ax.get_title("left") for ax in figure.axes}
+    assert {"On which scale is the effect constant?", "What it means: the ratio"} <= titles
     assert dict(mpl.rcParams) == before
 
 
@@ -323,7 +352,7 @@ def test_a_users_model_is_drawn_and_reported_in_its_own_contrast(ax):
     assert_allclose([line(row, "compatible effects")[0]], found["<i>own"].contrast_intervals)
     markup = found.to_html()
     assert "<i>own" not in markup
-    assert "The assumptions of the <i>own model are the user's own" in prose(markup)
+    assert "<i>own: its author's own conditions hold" in prose(markup)
 
 
 def test_labels_stay_text_under_tex_and_without_their_glyphs(tmp_path):
@@ -363,26 +392,37 @@ def test_the_report_is_self_contained_and_complete():
     markup, diabetic = page("diabetic"), example("diabetic")
     assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', markup))
     assert "<script" not in markup
-    assert markup.count("<figure") == markup.count("<figcaption") == 6
-    assert 'nowrap">0.259 to 0.567<' in markup
+    assert markup.count("<figure") == markup.count("<figcaption") >= 6
     text = prose(markup)
-    for expected in ("80, 79 and 38", "Distribution-free", "multiplicative partial ψ", "seed 0", aq.__version__):
+    for expected in ("54 against 101", "By period and subgroup", "seed 0", aq.__version__):
         assert expected in text
-    assert text.count("ks – – –") == 1
     assert "bootstrap" not in text
     for part in diabetic.findings.parts.values():
         assert part.method.describe(part.model) in text
-        assert part.method.assumptions[1:] in text
+        assert part.method.assumptions in text
         for name, component in part.best.components.items():
             assert f"{name} {number(component.statistic)} {pvalue(component.pvalue)} {component.share:.3g}" in text
 
 
+@pytest.mark.parametrize("name", aq.datasets.EXAMPLES)
+def test_the_paragraphs_for_a_paper_are_short_and_have_no_advice(name):
+    found = example(name)
+    for paragraph in (methods.results(found, Words(found)), methods.paragraph(found, Words(found))):
+        assert 10 < len(paragraph.split()) < 150
+        assert "--" not in paragraph
+
+
+def test_a_failed_law_takes_one_line_above_the_details():
+    above = prose(page("flchain").partition('id="assumptions"')[0])
+    assert above.count("Confidence set of exponential models: empty") == 1
+    assert "mean-additive" not in above
+
+
 def test_only_the_bootstrapped_check_is_called_so():
-    pairs = aq.simulate("additive", effect=0.4, n=15, rng=0)
-    text = methods.paragraph(aq.analyse(pairs, models="additive", n_resamples=24))
-    (sentence,) = [sentence for sentence in text.split(". ") if "bootstrap" in sentence]
-    assert sentence.startswith("The additive model was checked with the likelihood method")
-    assert "24 resamples" in sentence
+    found = aq.analyse(aq.simulate("additive", effect=0.4, n=15, rng=0), models="additive", n_resamples=24)
+    (sentence,) = [sentence for sentence in methods.assumptions(found, Words(found)) if "bootstrap" in sentence]
+    assert sentence.startswith("additive:")
+    assert "n_resamples=24" in methods.python_call(found)
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "balance", "shape": 1.2}, {"models": ["additive", "time-ratio"]}])
@@ -392,8 +432,8 @@ def test_the_call_in_the_report_repeats_the_analysis(options):
     assert again.summary() == found.summary()
 
 
-def test_the_figures_never_reach_into_the_sample_or_test_a_type_of_model():
+def test_the_figures_never_reach_into_the_equations_or_test_a_type_of_model():
     report = Path(figures.__file__).parent
     drawing = [*report.glob("plots/*.py"), *(report / f"{name}.py" for name in ("figures", "details", "methods"))]
-    pattern = r"\._?sample\b|(kind|method)\.name [=!]=|isinstance\(\S*model"
+    pattern = r"\.problem\b|(kind|method)\.name [=!]=|isinstance\(\S*model"
     assert {bool(re.search(pattern, path.read_text(encoding="utf-8"))) for path in drawing} == {False}

@@ -129,7 +129,7 @@ def test_where_lambda_cannot_be_had():
 
 
 def test_the_command_predicts(command):
-    given = ["analyse", "--example", "flchain", "--predict", 5 / 365_250, "--predict", 0.001]
+    given = ["analyse", "--example", "flchain", "--predict", 5 / 365_250, "--predict", 0.01]
     assert "outside the levels seen" in command(*given)[1]
     record = json.loads(command(*given, "--json")[1])
     assert [row["extrapolated"] for row in record["predictions"]] == [False, True]

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import adequacy as aq
-from adequacy.analysis import truths
 from adequacy.models import BUILT_IN
+from tests import curves
 from tests import generators as g
 
 # The whole sweep of 300 takes a few minutes; set SUMMARIES=300 for it.
@@ -25,6 +25,10 @@ def varied(seed):
     def pick(*options):
         return options[rng.integers(len(options))]
 
+    if seed % 3 == 2:
+        kind, n = pick(*curves.MAKE), pick(30, 150, 800)
+        design = pick({}, {"adjusters": 2}, {"reuse": 4}, {"clusters": 10}, {"controls": 2}, {"covariate": False})
+        return aq.analyse(curves.MAKE[kind](pick(0, 0.5, 1), n, rng, **design), kind=kind)
     model, n = pick(*g.EFFECTS), pick(6, 15, 40, 150)
     design = {"sets": pick("1:1", "1:1", "1:1", "mixed"), "covariates": pick(0, 0, 1, 3) * (n > 6)}
     if model in g.EXPONENTIAL:
@@ -50,43 +54,29 @@ def assert_consistent(result):
     record, lines = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.summary().split("\n")
     text, alpha = " ".join(" ".join(lines).split()), 0.05
     parts = {part.name: part for found in result.sets for part in found if part.best}
-    assert record["verdict"] in text
+    assert all(sentence in text for sentence in record["verdict"].split(". "))
     assert all(note in text for note in record["notes"])
-    assert not re.search(r"\bnan\b|[ψΔφ]|p = 0\b(?!\.)", text)
-
-    def explained(name, words):
-        return any(words in note and re.search(rf"(?<![\w-]){name}(?![\w-])", note) for note in record["notes"])
-
-    some_effect = '"No effect" is excluded' in text
-    assert some_effect == (result.no_effect_pvalue <= alpha)
+    assert not re.search(r"\bnan\b|\bnone\b|[ψΔφ]|p = 0\b(?!\.)", text)
+    assert max(map(len, lines)) <= 100
+    assert {fit.excludes_no_effect for fit in result.opening} <= {result.no_effect_pvalue <= alpha}
     for name, part in parts.items():
-        row = next(line for line in lines if line.startswith(name + "  "))
-        assert part.compatible == (part.pvalue > alpha) == ("excluded" not in row)
-        if not part.compatible:
-            assert " to " not in row
-            assert '"No effect" is not excluded' not in text or not part.model.distribution_free
+        assert part.compatible == (part.pvalue > alpha)
+        if part.model.has_law:
+            assert part.compatible == bool(re.search(rf"(holds|only|;) {name} \(", text))
             continue
-        if fit := result.fits.get(name):
-            assert fit.interval[0] <= fit.effect <= fit.interval[1]
-            covers = fit.interval[0] <= part.model.no_effect <= fit.interval[1]
-            assert (covers == some_effect) == explained(name, "The interval for")
-            assert (fit.effect not in part) == explained(name, "is not among")
-        assert ((part.model.no_effect in part) == some_effect) == explained(name, "The compatible effects of")
-        if (wider := parts.get(part.model.without_law)) and not wider.compatible:
-            assert explained(name, "with doubt") or explained(name, "passed only because")
-    if result.family:
+        row = next(line for line in lines if line.startswith(part.model.contrast_name + "  "))
+        fit = result.fits[name]
+        assert ("excluded" in row, "not testable" in row) == (not part.compatible, not part.testable)
+        assert fit.interval[0] <= fit.effect <= fit.interval[1]
+        assert not part.compatible or fit.effect in part
+        if part.compatible and part.model.lam is not None and result.scale:
+            assert result.scale.fits
+            assert result.scale.lam_interval[0] <= part.model.lam <= result.scale.lam_interval[1]
+    if "Under that law, λ" in text:
         low, high = result.family.lam_interval
-        for name, part in parts.items():
-            if part.model.lam is not None and part.compatible:
-                assert low <= part.model.lam <= high
-            elif part.model.lam is not None and result.family.identified and low <= part.model.lam <= high:
-                assert explained(name, "a different test excludes")
-    assert not (result.family and "says nothing about the scale" in text)
-    assert ("No model that was checked" in text) == (not result.findings.leading)
+        assert all(part.compatible == (low <= part.model.lam <= high) for part in result.confidence_set if part.best)
     for kind in re.findall(r"\(--kind (\w+)\)", text):
         assert aq.confidence_set(result.pairs, kind=kind).candidates
-    if "--plan" in text:
-        assert truths.fitted(result).draw(n=30, rng=np.random.default_rng(0)).members.n_sets == 30
 
 
 @pytest.mark.parametrize("name", aq.datasets.EXAMPLES)
@@ -94,8 +84,7 @@ def test_each_bundled_summary_is_consistent_and_fits_a_screen(name):
     result = aq.analyse(aq.datasets.load(name), kind=aq.datasets.EXAMPLES[name].kind)
     assert_consistent(result)
     lines = result.summary().split("\n")
-    assert len(lines) <= 40
-    assert max(map(len, lines)) <= 100
+    assert len(lines) <= 30
 
 
 @pytest.mark.parametrize("seed", range(SIMULATED))
@@ -111,4 +100,4 @@ def test_a_mean_beyond_follow_up_is_flagged(diabetic):
 def test_printing_on_a_windows_console(diabetic, monkeypatch):
     monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     print(diabetic, diabetic.fits["additive"], flush=True)
-    assert b"constant at lambda =" in console.buffer.getvalue()
+    assert b"lambda" in console.buffer.getvalue()

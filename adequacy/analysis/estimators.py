@@ -102,11 +102,15 @@ def applicable(plan: Plan, model: Model) -> Iterator[Estimator]:
 
 def _named(plan: Plan, model: Model, likelihood: str) -> Estimator:
     declared = _declared(plan, model)
-    named = declared.get(likelihood) or _built_in(plan)[require_choice(likelihood, _built_in(plan) | declared, "likelihood")]
+    named = (
+        declared.get(likelihood)
+        or _built_in(plan)[require_choice(likelihood, _built_in(plan) | declared, "likelihood")]
+    )
     cause = named.obstacle and named.obstacle(plan.sample)
     if cause or likelihood not in declared:
+        data = f" with {cause}" if cause else ""
         raise InputError(
-            f"The {likelihood!r} likelihood does not apply to the {model.name} model{f' with {cause}' if cause else ''}. "
+            f"The {likelihood!r} likelihood does not apply to the {model.name} model{data}. "
             f"Use one of: {', '.join(each.name for each in applicable(plan, model))}."
         )
     return named

@@ -109,6 +109,10 @@ def _exclusion(plan: Plan, part: ModelSet, *, law_first: bool) -> Exclusion:
     components = part.best.decisive
     rejecting = [(name, c) for name, c in components.items() if c.share and c.pvalue <= alpha * c.share]
     name, cause = min(rejecting, key=_priority, default=(part.best.deciding, components[part.best.deciding]))
+    if time := dict(rejecting).get("time"):
+        level_is_time = name == "scale" and plan.problem.curves.witness == "time"
+        if level_is_time or abs(time.statistic) > abs(cause.statistic):
+            name, cause = "time", time
     law = min((item for item in rejecting if item[1].about == "law"), key=_priority, default=None)
     if law_first and law and not law[1].omnibus and law[1].pvalue < cause.pvalue:
         name, cause = law
@@ -157,5 +161,5 @@ def _on_models(sample: Sample, kept: Sequence[ModelSet], law_failed: bool) -> It
     if law_failed and "shape" in sample.kind.takes:
         if not (sample.free or free_shape_obstacle(pairs) or "visits" in sample.recording.timing.cause):
             yield Note("free shape")
-        if others := [kind.name for kind in KINDS.values() if kind is not sample.kind and kind.accepts(pairs)]:
+        if others := [kind.name for kind in KINDS.values() if kind.name != sample.kind.name and kind.accepts(pairs)]:
             yield Note("other kinds", tuple(others))

@@ -173,7 +173,8 @@ class Analysis(Result):
         scale = self.scale
         if not (scale and scale.compatible and scale.witness and 0 < scale.seen[1] < scale.seen[3]):
             return False
-        return scale.identified or bool(np.isfinite(scale.treated(scale.seen[1:4])).all())
+        bounded = scale.treated(scale.seen[1:4])[2] < self.plan.problem.curves.ceiling
+        return bool(bounded[1] if scale.identified else bounded.all())
 
     @cached_property
     def meaning(self) -> Meaning:
@@ -184,8 +185,10 @@ class Analysis(Result):
     @property
     def varies_with(self) -> set[str]:
         """Time or the covariate that no scale can make irrelevant, and each covariate that stands out by itself."""
-        check = self.findings.parts[self.opening[0].model.name].best if self.opening and not self.asked else None
-        found = {name for name, part in (check.decisive if check else {}).items() if part.about == "covariate" and part.pvalue <= 1 - self.confidence_level}
+        found = {"time"} if self.scale and self.scale.changes_with_time else set()
+        if self.opening and not self.asked and (check := self[self.opening[0].model.name].best):
+            covariates = {name: part for name, part in check.decisive.items() if part.about == "covariate"}
+            found |= {name for name, part in covariates.items() if part.pvalue <= 1 - self.confidence_level}
         if self.scale and not self.scale.fits and self.scale.best.worst:
             found.add(self.scale.best.worst[0])
         return {name.removesuffix(" (covariate)") for name in found}
@@ -250,7 +253,12 @@ class Analysis(Result):
     @property
     def family_agrees(self) -> bool:
         """Whether the mixture's λ is identified, and says nothing that the checks or `scale` would contradict."""
-        if not (self.confidence_set.models and len(self.pairs) <= _MIXTURE_SHOWN_UP_TO and self.family and self.family.identified):
+        if not (
+            self.confidence_set.models
+            and len(self.pairs) <= _MIXTURE_SHOWN_UP_TO
+            and self.family
+            and self.family.identified
+        ):
             return False
         low, high = self.family.lam_interval
         checked = (part for part in self.confidence_set if part.best and part.model.lam is not None)
@@ -263,7 +271,12 @@ class Analysis(Result):
     @cached_property
     def partial(self) -> Fit | None:
         exact = all(part.method.exact for part in self.confidence_set if part.method)
-        if "censoring" not in self.sample.kind.takes or exact or self.sample.law_obstacle or self.plan.first_failure_obstacle:
+        if (
+            "censoring" not in self.sample.kind.takes
+            or exact
+            or self.sample.law_obstacle
+            or self.plan.first_failure_obstacle
+        ):
             return None
         return fit_model(self.plan, MODELS[0], self.confidence_level, "partial")
 

@@ -42,7 +42,11 @@ def stated(model: Model, effect: float | None, scenario: Scenario) -> Truth:
     plain = scenario.get("imbalance") is None and not scenario.get("clusters") and scenario.get("reuse", 1) == 1
     peers = kind.models if model.has_law and plain else kind.distribution_free or kind.models
     # At another λ, the model that was named is as wrong as the rest.
-    rivals = tuple(m for m in peers if m.name not in (model.name, model.without_law) or scenario.get("lam") not in (None, model.lam))
+    rivals = tuple(
+        m
+        for m in peers
+        if m.name not in (model.name, model.without_law) or scenario.get("lam") not in (None, model.lam)
+    )
     described = ", ".join(f"{name} {value}" for name, value in ({"spread": 1.0} | scenario).items())
     return Truth(
         model, effect, described, partial(simulate, model, effect=effect, **scenario), scenario.get("shape", 1), rivals

@@ -91,7 +91,7 @@ def parser() -> ArgumentParser:
         type=float,
         action="append",
         metavar="LEVEL",
-        help="give the treated level at this control level (a rate is per unit of the data's own time); can be repeated",
+        help="the treated level at this control level (a rate is per unit of the data's own time); can be repeated",
     )
     analyse.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
     analyse.add_argument(

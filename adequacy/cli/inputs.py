@@ -12,7 +12,7 @@ _OPTIONS = {
         "control": "the control column (default: control); with --arm, the control arm's label, if there are several",
         "pair": "the column of pair or set ids",
         "covariates": "a column, such as age, across which to compare the effect; can be repeated",
-        "adjust": "a column that differs within sets, to adjust for (with one row per pair: NAME=TREATED,CONTROL); can be repeated",
+        "adjust": "a column to adjust for within sets (with one row per pair: NAME=TREATED,CONTROL); can be repeated",
         "member": "the column of people's ids, where one is in several sets or has several rows; or none",
         "cluster": "the column of clusters, such as centres, within which sets are dependent",
         "frequency": "the column with the number of pairs that each row stands for",

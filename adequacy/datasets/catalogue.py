@@ -77,7 +77,7 @@ EXAMPLES = {
     ),
     "mgus": Example(
         "times",
-        "Months to progression of monoclonal gammopathy with a high or low M-spike; death competes; propensity-matched.",
+        "Months to progression of monoclonal gammopathy with a high or low M-spike; death competes; observational.",
         "Kyle et al. (2002), as distributed in the R package survival; matched for this package.",
         "mgus_pairs.csv",
         {"pair": "pair", "arm": "high", "treated": 1, "outcome": "months", "event": "event", "event_value": 1},

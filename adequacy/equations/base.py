@@ -25,7 +25,8 @@ class Terms:
 
     `values` has a column for each set, or else for each of `sets`, which may repeat. `slopes` has the derivatives of
     the rows' totals, with shape (rows, parameters). `expected()` gives the totals' covariance under the model, if it
-    has one: of all the rows, or of the parameters' alone. `noise` is further variance in each question, from weights that were fitted to the same data.
+    has one: of all the rows, or of the parameters' alone. `noise` is further variance in each question, from
+    weights that were fitted to the same data.
     """
 
     values: Array

@@ -1,6 +1,6 @@
 """Yes/no outcomes: the odds ratio by conditional likelihood, and risks by the line's balance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np

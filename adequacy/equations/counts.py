@@ -7,7 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, cluster_means, differentiate
+from adequacy.equations.base import (
+    COVARIATE_SHARE,
+    OWN_SHARE,
+    SCALE_SHARE,
+    Equations,
+    Terms,
+    centred,
+    cluster_means,
+    differentiate,
+)
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows, whole_sets
@@ -33,7 +42,7 @@ class Amounts(Curves):
 
     @cached_property
     def spread(self) -> float:
-        """The log standard deviation of the sets' levels. The arms' noises are independent, so it is their covariance."""
+        """The log standard deviation of the sets' levels, from the arms' covariance: their noises are independent."""
         treated, control = self.rows.failed
         weight = self.rows.precision / self.rows.precision.sum()
         covariance = weight @ (treated * control) - (weight @ treated) * (weight @ control)
@@ -138,7 +147,9 @@ class CountLine(AmountLine):
         if pairs.links and members.cluster is not None:
             information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
             scale -= cluster_means(witness, information, members) * plain
-        return np.vstack([scale[index], centred(self.amounts.sample.columns[: asked - 1], self.leverage) * plain[index]])
+        return np.vstack(
+            [scale[index], centred(self.amounts.sample.columns[: asked - 1], self.leverage) * plain[index]]
+        )
 
 
 class CountCurves(Amounts):

@@ -37,7 +37,7 @@ def _questions(sample: Sample) -> list[Question]:
 
 
 class Balance(Equations):
-    """The parameters are θ for times in the working model's unit and, if it is free, the log shape over that model's."""
+    """The parameters are θ, in the working model's unit of time, and the log of a free shape over that model's."""
 
     effect_share = 0.1
 
@@ -154,7 +154,7 @@ class Exponential:
         """The root of one balance: slow weights suit a difference of rates, and fast ones a difference of means."""
         both, treated, control, neither = self.diagonal[round(1 - model.lam)]
         if model.lam == 0:
-            return math.log((treated + 0.05) / (control + 0.05)) / 2
+            return math.log((treated + 0.5) / (control + 0.5)) / 2  # weights for an extreme effect are poor at others
         return (treated - control) / 2 / ((neither if model.lam > 0 else both) + 0.05)
 
     def at(self, model: FamilyModel) -> list[Balance]:

@@ -53,7 +53,6 @@ class Hazards(Curves):
         self._period = period
         self._placed: dict[int, Placed] = {}
         self.questions = hazard_questions(sample)
-        self.witness = "covariates" if sample.pairs.covariates else "time"
 
     def _rows(self, bounds: Bounds, time: Array) -> Rows:
         members = self.sample.pairs.members
@@ -128,6 +127,17 @@ class Hazards(Curves):
     @cached_property
     def _levels(self) -> Levels:
         return Levels.fit(self.late, self.sample.columns)
+
+    @cached_property
+    def witness(self) -> str:  # type: ignore[override]
+        """Whichever of the two makes the events' predicted levels vary more."""
+        if not self.sample.pairs.covariates:
+            return "time"
+        table = self._levels.log_level.reshape(-1, self._levels.edges.size)
+        mass = self.placed(self.late).mass.reshape(table.shape)
+        by_set = np.cov(table.mean(axis=1), aweights=mass.sum(axis=1), ddof=0)
+        by_time = np.cov(table.mean(axis=0), aweights=mass.sum(axis=0), ddof=0)
+        return "covariates" if by_set > by_time else "time"
 
     def placed(self, rows: Rows) -> Placed:
         if id(rows) not in self._placed:

@@ -93,7 +93,9 @@ class Line(Equations):
         arms = self._adjusted(parameters[1:]) if parameters.size > 1 else self._unadjusted
         places = self._places(asked)
         tables = self._weights(asked)
-        weights = self._by_sum(np.broadcast_to(places.at_event(tables), (len(tables), self.rows.sets.size)), arms, asked)
+        weights = self._by_sum(
+            np.broadcast_to(places.at_event(tables), (len(tables), self.rows.sets.size)), arms, asked
+        )
 
         def explained(sides: Sides) -> Array:
             """The part of each sum's treated events that δ accounts for."""
@@ -154,13 +156,15 @@ class Line(Equations):
 
     @cached_property
     def _efficient(self) -> Array:
-        """The weight level^(−λ), with which the effect would be estimated best."""
-        return np.exp(-self.lam * self.placed.levels.log_level)
+        """The weight level^(−λ), which would estimate the effect best. Beyond 0 and 1 it would rest on few sets."""
+        return np.exp(-np.clip(self.lam, 0, 1) * self.placed.levels.log_level)
 
     @cached_property
     def _directions(self) -> Array:
         levels = self.placed.levels
-        along = np.array([special.boxcox(np.exp(levels.log_level), self._power), levels.rank])[: len(self.questions) - len(self.columns)]
+        along = np.array([special.boxcox(np.exp(levels.log_level), self._power), levels.rank])[
+            : len(self.questions) - len(self.columns)
+        ]
         return (
             np.vstack([centred(along, self.placed.mass * self._efficient**2), np.ones(levels.rank.size)])
             * self._efficient
@@ -179,7 +183,11 @@ class Line(Equations):
             surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
                 np.exp(placed.levels.log_level)
             )
-        pull = sides.events * surprise * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
+        pull = (
+            sides.events
+            * surprise
+            * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
+        )
         if (uses := self.rows.uses) is not None:  # a person brings the same event to each of their sets
             pull *= np.where(sides.events > 0, uses[0], uses[1])
         noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2

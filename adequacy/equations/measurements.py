@@ -40,7 +40,7 @@ def _ranks(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class _Bounded:
-    """The questions' `values` for each set; and their derivatives, as each set's `weights` times each member's `gain`."""
+    """The questions' `values` for each set. Their derivatives are each set's `weights` times each member's `gain`."""
 
     values: Array
     weights: Array

@@ -73,15 +73,15 @@ def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> A
         found = profiled(equations, np.r_[effect, start[1:]], _LAST_STEP)
         return float(found.terms.values[0].sum()), found.parameters, found.converged
 
-    if start.size == 1 and equations.own_z(0.0) is not None:
+    if equations.stride and equations.own_z(0.0) is not None:
         return np.array([_sign_change(lambda x: equations.own_z(x) or 0.0, float(start[0]), equations)])
     effect = _sign_change(lambda x: at(x)[0], float(start[0]), equations)
     _, parameters, converged = at(effect if math.isfinite(effect) else float(start[0]))
     if adjusters and not converged:
         name = adjusters[int(np.abs(parameters[1:]).argmax())]
         raise UnsolvableError(
-            f"The adjuster {name!r} has no finite estimate (separation). In the sets that carry information it does not "
-            "vary, or it tells perfectly which member has the event. Leave it out, or merge its rare levels."
+            f"The adjuster {name!r} has no finite estimate (separation). In the sets that carry information it does "
+            "not vary, or it tells perfectly which member has the event. Leave it out, or merge its rare levels."
         )
     return np.r_[effect, parameters[1:]]
 
@@ -91,7 +91,7 @@ def _falls(slopes: Array) -> bool:
 
 
 def _sign_change(total: search.Function, start: float, equations: Equations) -> float:
-    """Where `total` passes from positive to negative. A sum of jumps may be zero over a stretch, whose middle this is."""
+    """Where `total` passes from positive to negative; or, for a sum of jumps, the middle of where it is zero."""
     step = equations.stride or 0.5
     within = step * (2e-3 if equations.stride else 1e-9)
     side = math.copysign(1, total(start))

@@ -84,7 +84,7 @@ class Odds:
 
     @cached_property
     def _around_observed(self) -> Array:
-        """Under the exact rule at the peak: the chance of k more treated events than were seen, at k modulo the size."""
+        """At the exact rule's peak: the chance of k more treated events than were seen, at k modulo the size."""
         theta, se = self.peak
         size = 2 * (self._powers.size + math.ceil(15 / se) + 20)
         chances = np.zeros((self.events.size, size))

@@ -25,11 +25,12 @@ class Entries:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`events` has shape (2, rows), and so has `at_risk` unless one column serves all. For counts, `at_risk` is each arm's exposure.
+    """`events` has shape (2, rows), and so has `at_risk` unless one column serves all. For counts it is the exposure.
 
     A row lasts from `start` to `end`, and its events fall at `time`, in a cell that ends at `close`. `tie` is the share
-    of a member that counts as gone when another fails in the same cell. `overlapping` says that different rows' cells can overlap. With adjusters, pairs have their `gaps`,
-    treated less control, and larger sets have `entries`. `uses` has, for each arm, the number of sets in which one member's event counts.
+    of a member that counts as gone when another fails in the same cell. `overlapping` says that different rows' cells
+    can overlap. With adjusters, pairs have their `gaps`, treated less control, and larger sets have `entries`. `uses`
+    has, for each arm, the number of sets in which one member's event counts.
     """
 
     sets: Array
@@ -103,9 +104,7 @@ def whole_sets(members: Members, adjusters: Array) -> Rows:
     """One row for each set, of length 1."""
     ones = np.broadcast_to(1.0, members.n_sets)
     at_risk = _ONE_EACH if members.paired and members.exposure is None else members.exposures * 1.0
-    rows = Rows(
-        np.arange(members.n_sets), at_risk, members.total(members.values), 0.0, ones, ones, ones
-    )
+    rows = Rows(np.arange(members.n_sets), at_risk, members.total(members.values), 0.0, ones, ones, ones)
     rows = replace(rows, uses=members.uses)
     if not len(adjusters):
         return rows

@@ -13,13 +13,13 @@ class Sandwich:
         self._links = pairs.links
         self._n = len(pairs)
         self._parameters = parameters
-        self._share = np.full(self._n if self._links else 1, 1 / self._n) if leverage is None else leverage / leverage.sum()
+        self._share = (
+            np.full(self._n if self._links else 1, 1 / self._n) if leverage is None else leverage / leverage.sum()
+        )
         linked = self._links.total(self._share) if self._links else self._share
         self._left = np.sqrt(np.maximum(1 - linked, 1 / self._n))
-        # Satterthwaite's number of independent units. At worst, a cluster's variance grows as its share squared.
-        units = 1 / float(np.mean(self._share * linked) * self._n)
-        if self._links:
-            units = float((self._share @ linked) ** 2 / (self._share @ linked**3))
+        # Satterthwaite's number of independent units. At worst, a unit's variance grows as its share squared.
+        units = self._n * float(np.mean(self._share * linked) ** 2 / np.mean(self._share * linked**3))
         self.df = max(min(units - 1, self._n - parameters), 1)
 
     def by_set(self, values: Array, sets: Array | None) -> Array:

@@ -26,7 +26,7 @@ _LINEAR_WITHIN = 0.025
 
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """At the root: the parameters' standard errors, the questions' z-scores, and how the others move with the effect."""
+    """At the root: the standard errors, the questions' z-scores, and how the parameters move with the effect."""
 
     se: Array
     scores: Array
@@ -95,6 +95,8 @@ class Root:
         # Measurements with no error at all fit perfectly. Otherwise no spread means no information.
         perfect = self.equations.statistic == "wald" and not variances[0]
         scores = np.divide(totals, spread, out=np.full(spread.size, 0.0 if perfect else np.nan), where=spread > 0)
+        if not self._independent:  # a few linked groups may supply the whole variance
+            scores = np.array([normal_score(score, self.df) for score in scores])
         # Data without error have a standard error of zero, which the search cannot step by.
         se = np.maximum(np.sqrt(np.abs(variances)), 1e-13 * (1 + np.abs(self.parameters)))
         return Examination(se, scores, inverse[:, 0] / (inverse[0, 0] or 1.0))

@@ -73,7 +73,7 @@ class Rescaled(Equations):
 
 
 def readings(sample: Sample) -> list[Equations]:
-    """Members whose bounds overlap once rescaled may be in either order, so each arm is in turn as early as it can be."""
+    """Members whose bounds overlap once rescaled may be in either order, so each arm in turn is taken as earliest."""
     bounds = sample.bounds
     found: list[Equations] = [Rescaled(sample, sample.pairs.members.values if bounds.guessed else bounds.time)]
     if bounds.inexact or bounds.blur:

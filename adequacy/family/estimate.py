@@ -47,10 +47,29 @@ class Region:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FamilyFit(Result):
-    """The Box-Cox family's best fit. `lam` and `theta` are findings only if `identified` is true.
+    """The Box-Cox family's best fit to exponential or Weibull times.
 
-    An infinite end of `lam_interval` is open: the interval reaches the end of the range searched, ±2.
-    `gap` certifies convergence: no distribution of pair effects gains more log-likelihood at this (λ, θ).
+    Attributes
+    ----------
+    lam, theta, shape : float
+        The estimates. The first two are findings only if `identified` is true.
+    lam_interval : (float, float)
+        An infinite end is open: the interval reaches the end of the range searched, ±2.
+    identified : bool
+        Whether either end is finite.
+    loglik, gap : float
+        No distribution of pair effects gains more than `gap` at this (λ, θ). `converged` says that it is small.
+    pair_effects
+        The fitted atoms' `treated_rates`, `control_rates` and `weights`.
+    profile, region
+        The log-likelihood against λ, and the joint region for (λ, θ).
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> found = aq.fit_family(aq.simulate("additive", effect=1.0, n=500, rng=1))
+    >>> found.identified, found.lam_interval[0] > 0
+    (True, True)
     """
 
     likelihood: str
@@ -117,8 +136,26 @@ def fit_family(
 ) -> FamilyFit:
     """Estimate λ and θ in the rates {1 + λ(α ± θ)}^(1/λ), with one unknown α for each pair.
 
-    The "mixture" likelihood treats the α as draws from an unknown distribution, and is consistent. The
-    "profile" likelihood maximises over each α, and is biased however many pairs there are.
+    It assumes exponential or Weibull times, and censoring that is unrelated to α. `Analysis.scale` assumes neither.
+
+    Parameters
+    ----------
+    pairs : Pairs
+    likelihood : {"mixture", "profile"}, default "mixture"
+        The first treats the α as draws from an unknown distribution, and is consistent. The second maximises over
+        each α, and is biased however many pairs there are.
+    shape, reference_time, confidence_level : optional
+        As for `fit`.
+
+    Returns
+    -------
+    FamilyFit
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> round(aq.fit_family(aq.simulate("mean-additive", effect=1.0, n=2000, rng=1)).lam)
+    -1
     """
     sample = Sample.of(pairs, KINDS["times"], shape, reference_time=reference_time)
     confidence_level = require_level(confidence_level)

@@ -32,8 +32,8 @@ class Node:
     """The equations' solution at one λ.
 
     `lead` is the `scale` question's median z-score over the readings of the recorded values, and `z` that
-    nearest to zero. Both rise with λ. `gap` and `gap_interval` are for levels relative to the typical one. `worst` is the
-    question that sets `pvalue`.
+    nearest to zero. Both rise with λ. `gap` and `gap_interval` are for levels relative to the typical one. `worst` is
+    the question that sets `pvalue`.
     """
 
     lam: float
@@ -43,6 +43,7 @@ class Node:
     gap_interval: Interval = (-math.inf, math.inf)
     pvalue: float = 1.0
     worst: tuple[str, Component] | None = None
+    time_rejects: bool = False
 
 
 class Nodes:
@@ -85,13 +86,19 @@ class Nodes:
         worst = min(asked.items(), key=lambda item: item[1].pvalue / item[1].share)
         lead = self._sense * float(np.median([root.examine().scores[0] for root in solution.roots]))
         pvalue = min(worst[1].pvalue / worst[1].share, 1.0)
-        return Node(lam, lead, self._sense * float(scores[0]), gap, (low, high), pvalue, worst)
+        time_rejects = "time" in asked and asked["time"].pvalue <= self._alpha * asked["time"].share
+        return Node(lam, lead, self._sense * float(scores[0]), gap, (low, high), pvalue, worst, time_rejects)
 
     def passes(self, lam: float) -> bool:
         return abs(self[lam].z) < self.most
 
-    def zero(self, function: Callable[[Node], float], inside: float, limit: float) -> float | None:
-        """The first λ, going from `inside` towards `limit`, at which `function` changes sign."""
+    def zero(
+        self, function: Callable[[Node], float], inside: float, limit: float, within: float = 1e-15
+    ) -> float | None:
+        """The first λ, going from `inside` towards `limit`, at which `function` changes sign.
+
+        The search ends when `function` is near zero. Only data with no noise, where it jumps, need `within`.
+        """
 
         def value(lam: float) -> float:
             found = function(self[lam])
@@ -100,7 +107,7 @@ class Nodes:
         steps = {*np.arange(LAM_RANGE[0], LAM_RANGE[1] + _STEP, _STEP).tolist(), *self.tried} - {_STEP}
         for outside in sorted((x for x in steps if (x - inside) * limit > 0), key=lambda x: x * limit):
             if value(outside) * value(inside) <= 0:
-                return optimize.brentq(value, inside, outside, xtol=1e-4)
+                return optimize.brentq(value, inside, outside, xtol=within)
             inside = outside
         return None
 
@@ -115,7 +122,7 @@ class Nodes:
 
     def end(self, inside: float, side: int) -> float:
         """The end of the run of compatible λ. Far beyond it a few sets have all the weight, and nothing is seen."""
-        found = self.zero(lambda node: abs(node.z) - self.most, inside, side)
+        found = self.zero(lambda node: abs(node.z) - self.most, inside, side, 1e-4)
         return LAM_RANGE[side > 0] if found is None else found
 
 
@@ -176,6 +183,12 @@ class Scale(Result):
     @property
     def fits(self) -> bool:
         return self.pvalue > 1 - self.confidence_level
+
+    @property
+    def changes_with_time(self) -> bool:
+        """Whether time rules out the ratio and the difference, and no λ between them is compatible."""
+        outside = self.lam_interval[1] < 0 or self.lam_interval[0] > 1
+        return outside and (self.witness == "time" or (self.nodes[0.0].time_rejects and self.nodes[1.0].time_rejects))
 
     @cached_property
     def curve(self) -> Curve:

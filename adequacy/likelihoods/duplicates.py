@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,9 @@ from adequacy.models import KINDS
 from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import Curve, Interval, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 NOTES = {
     "conditional": "Conditions on the pair means. The interval is exact.",
@@ -76,7 +79,25 @@ def _log_lower_gamma(a: float, x: float) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Precision(Result):
-    """The error variance σ² of one measurement. `estimates` and `curves` compare the treatments."""
+    """The error variance σ² of one measurement.
+
+    Attributes
+    ----------
+    variance, sd : float
+    interval : (float, float)
+        For the variance. `exact` says whether it is.
+    likelihood, note : str
+        How the true values were treated, and what that assumes.
+    estimates, curves : mapping
+        The result, and the log-likelihood against σ², under every treatment.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> found = aq.precision(aq.Pairs([10, 21, 29], [12, 19, 31]))
+    >>> found.variance, found.estimates["profile"].variance
+    (2.0, 1.0)
+    """
 
     likelihood: str
     variance: float
@@ -114,7 +135,7 @@ class Precision(Result):
             curves[name] = Curve(variances, loglik - loglik.max())
         return curves
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The treatments' curves overlaid."""
         return self._report.plots.precision(self, ax=ax)
 
@@ -128,7 +149,24 @@ def precision(
 ) -> Precision:
     """The error variance, when the two members of each pair measure the same thing with normal errors.
 
-    `prior` is the mean and standard deviation of the true values, which "integrated" needs.
+    Parameters
+    ----------
+    pairs : Pairs
+    likelihood : str, default "conditional"
+        Or "marginal", "modified-profile", "profile", "integrated", "empirical-bayes" or "hierarchical".
+    prior : (float, float), optional
+        The mean and standard deviation of the true values, which "integrated" needs.
+    confidence_level : float, default 0.95
+
+    Returns
+    -------
+    Precision
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> round(aq.precision(aq.Pairs([10, 21, 29], [12, 19, 31])).sd, 2)
+    1.41
     """
     require_pairs(pairs)
     KINDS["measurements"].validate(pairs, 1)
@@ -144,7 +182,8 @@ def precision(
             require_number(prior[0], "The prior mean", -1e50, 1e50),
             require_number(prior[1], "The prior sd", 0, 1e50, closed=True),
         )
-    means, w = pairs.outcomes.mean(axis=0), float(np.sum((pairs.treated - pairs.control) ** 2) / 4)
+    means = pairs.outcomes.mean(axis=0)
+    w = float(np.sum((pairs.treated - pairs.control) ** 2) / 4)
     if not w:
         raise InputError("The duplicates agree in every pair, so the error is too small to see at this resolution.")
     duplicates = _Duplicates(len(pairs), w, float(means.var() * len(pairs)), float(means.mean()), prior)

@@ -75,7 +75,9 @@ class Check(Result):
         if "ks" in self.decisive or not (pooled := self.pooled):
             return FrozenDict(self.decisive)
         uniform = pooled.uniform if pooled.used is None else pooled.uniform[:, pooled.used]
-        return FrozenDict({"ks": ks_component(*kolmogorov.distances(uniform.copy()), uniform.shape[1], 0.0), **self.decisive})
+        return FrozenDict(
+            {"ks": ks_component(*kolmogorov.distances(uniform.copy()), uniform.shape[1], 0.0), **self.decisive}
+        )
 
     @property
     def pooled(self) -> Residuals | None:

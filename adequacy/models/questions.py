@@ -11,22 +11,8 @@ from adequacy.models.checks import About, Component
 from adequacy.pairs import Pairs
 from adequacy.results import Array
 
-_OWN_NAMES = [
-    "effect",
-    "scale",
-    "time",
-    "shape",
-    "baseline",
-    "symmetry",
-    "ks",
-    "score",
-    "spread",
-    "fit",
-    "t",
-    "trend",
-    "variance",
-    "normality",
-]
+_OWN_NAMES = {"effect", "scale", "time", "shape", "baseline", "symmetry", "ks", "score", "spread", "fit"}
+_OWN_NAMES |= {"t", "trend", "variance", "normality"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +67,7 @@ def level_counts(questions: Sequence[Question]) -> list[int]:
 
 
 def components(questions: Sequence[Question], scores: Array, subject: str) -> dict[str, Component]:
-    """The component of each name, from its largest z-score. NaN is a question that could not be asked, and has no share."""
+    """The component of each name, from its largest z-score. One that could not be asked is NaN, and has no share."""
     found: dict[str, Component] = {}
     for question, count, z in zip(questions, level_counts(questions), scores.tolist(), strict=True):
         found.setdefault(question.name, Component(0, 1, 0, "not testable", question.about))

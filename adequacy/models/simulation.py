@@ -215,7 +215,7 @@ def _follow_up(members: Members, censoring: float, rng: np.random.Generator) -> 
 
 
 def observe(parts: Parts, follow_up: Array, resolution: float | None, rounding: str | None) -> Pairs:
-    """The members as they would be recorded: cut off at the end of follow-up, rounded, and the same in all their sets."""
+    """The members as recorded: cut off at the end of follow-up, rounded, and the same in all their sets."""
     members = parts.members
     within = members.values <= follow_up
     fields = {"values": np.minimum(members.values, follow_up), "events": members.events & within}

@@ -16,8 +16,23 @@ from adequacy.results import Array, Interval
 class Profile:
     """A log-likelihood in θ: the effect, or its log for a ratio. The axis starts at the maximum.
 
-    `drop` is twice the fall from the maximum, calibrated to χ²₁. `ends` replaces the likelihood interval
-    with an exact one. Both `ends` and `shape_ends` take a confidence level. `theta` is the estimate, if the axis cannot show it.
+    Attributes
+    ----------
+    drop : callable
+        Twice the fall from the maximum at any θ, calibrated to χ²₁.
+    loglik, se : float or None
+    note : str
+        What the estimator assumes.
+    ends, shape_ends : callable, optional
+        From a confidence level to an interval for θ, in place of the likelihood's; and to one for the shape.
+    theta : float, optional
+        The estimate, if the axis cannot show it.
+
+    Examples
+    --------
+    >>> import adequacy as aq
+    >>> [round(end, 2) for end in aq.Profile.normal(1.0, 0.5).interval(0.95)]
+    [0.02, 1.98]
     """
 
     drop: search.Function

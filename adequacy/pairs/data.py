@@ -238,6 +238,10 @@ class Pairs(Result):
         """These pairs, provided that every value and variable can be used."""
         size = np.abs(self.members.values)
         self.require(
+            self.members.values != np.inf,
+            "but an outcome must be finite. If it is a time's upper bound, name the lower one with lower= (--lower)",
+        )
+        self.require(
             (size <= LARGEST) & ((size >= SMALLEST) | (size == 0)),
             f"but an outcome must be finite, and 0 or between {SMALLEST:g} and {LARGEST:g} in size",
         )

@@ -43,9 +43,9 @@ def same_label(one: object, other: object) -> bool:
 class Column:
     """Row i holds `cells[codes[i]]`, so that a cell which repeats is read once. `rows` labels the rows in messages.
 
-    Columns laid end to end have several `names`, and `constants`: NaN, or the number given in place of one. `levels` are a categorical column's, in their declared order, and
-    `value_labels` a statistical package's names for its codes. `mark` is the decimal mark, where more cells than these
-    have settled it, and `delimiter` that of a text file.
+    Columns laid end to end have several `names`, and `constants`: NaN, or the number given in place of one. `levels`
+    are a categorical column's, in their declared order, and `value_labels` a statistical package's names for its
+    codes. `mark` is the decimal mark, where more cells than these have settled it, and `delimiter` that of a text file.
     """
 
     names: tuple[str, ...]

@@ -30,8 +30,13 @@ PERSON = _named(
     r"^((control|case|treated|study) ?)?(id|pid|usubjid|(person|patient|subject|participant|individual) ?(id|no)?)$"
 )
 FREQUENCY = _named(r"^(counts?|freq(uency)?|n|n ?pairs|fweight)$")
-ENTRY: Named = re.compile(r"(?i)_t0|((treated|control)_)?entry(_?(time|age))?|enter|age_?(in|entry)|t_?start|left_?trunc\w*").fullmatch
-_TOTAL = r"((grand|sub|overall|column)[ -]?)?(totals?|totaa?le?|sums?|summe|gesamt|means?|averages?|avg|medians?|std? ?dev{})"
+ENTRY: Named = re.compile(
+    r"(?i)_t0|((treated|control)_)?entry(_?(time|age))?|enter|age_?(in|entry)|t_?start|left_?trunc\w*"
+).fullmatch
+_TOTAL = (
+    r"((grand|sub|overall|column)[ -]?)?"
+    r"(totals?|totaa?le?|sums?|summe|gesamt|means?|averages?|avg|medians?|std? ?dev{})"
+)
 _ANYWHERE = re.compile(_TOTAL.format("") + r"(\.|:| ?\(.*\)| (of|for) .*)?").fullmatch
 # In other columns these can be data: ALL is a leukaemia.
 _AMONG_IDS = re.compile(r"overall|all|std|sd|min|minimum|maximum").fullmatch

@@ -136,7 +136,7 @@ def _refuse_codes(values: Array, column: Column) -> None:
             found,
             f"is unlike the other values, and looks like a code for a missing one ({found.sum():,} of "
             f"{values.size:,} cells). If it is, add {', '.join(listed)} to missing= "
-            f"(--missing {' --missing '.join(listed)}). If it is a true value, add 'none' to missing= (--missing none).",
+            f"(--missing {' --missing '.join(listed)}). If it is true, add 'none' to missing= (--missing none).",
         )
 
 

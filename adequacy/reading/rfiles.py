@@ -59,7 +59,9 @@ def _column(name: str, item: Any) -> Column:
     if isinstance(item.value, list | dict) or np.prod(np.shape(item.value)[1:]) != 1:
         raise InputError(f"Column {name!r} is a list or a matrix, such as a Surv. Save its parts as columns.")
     stored = np.ma.asarray(item.value).ravel()
-    cells = np.ma.filled(stored.astype(float), np.nan) if stored.dtype.kind in "if" else np.array(stored.tolist(), object)
+    cells = (
+        np.ma.filled(stored.astype(float), np.nan) if stored.dtype.kind in "if" else np.array(stored.tolist(), object)
+    )
     levels = list(attributes.get("levels", ()))
     if "factor" in classes:
         cells = np.array([None, *levels], object)[np.nan_to_num(cells).astype(int)]

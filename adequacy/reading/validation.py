@@ -66,7 +66,7 @@ def _long_arms(table: Table) -> tuple[Table, Array]:
     if counts.size > 2 and len(named) == 1:
         column.forbid(
             column.codes == np.argsort(-counts, kind="stable")[2],
-            f"is a third arm (found: {column.labels[:6]}). Correct it, or choose the control with control= (--control).",
+            f"is a third arm (found: {column.labels[:6]}). Correct it, or name the control with control= (--control).",
         )
     hits = [i for label in named for i, cell in enumerate(column.cells) if same_label(cell, label)]
     if len(set(hits)) != len(named) or counts.size < 2:
@@ -111,7 +111,7 @@ def _with_design(fields: dict[str, Array], table: Table) -> dict[str, Array]:
     if "exposure" in fields:
         columns["exposure"].forbid(
             (fields["exposure"] < SMALLEST) | (fields["exposure"] > LARGEST),
-            "is no exposure: it must be a positive finite number. Correct it, or empty the cell to leave the member out.",
+            "is no exposure: it must be positive and finite. Correct it, or empty the cell to leave the member out.",
         )
     if "frequency" in fields:
         bad = (fields["frequency"] < 0) | (fields["frequency"] > np.floor(fields["frequency"]))

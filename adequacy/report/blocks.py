@@ -14,7 +14,7 @@ class TextBlock:
 
 @dataclass(frozen=True)
 class TableBlock:
-    """`headings` go above the rows at these positions."""
+    """In HTML, `headings` go above the rows at these positions."""
 
     title: str
     rows: list[dict[str, str]]

@@ -33,6 +33,10 @@ def spans(*intervals: Interval, least: int = 3) -> str:
     return " or ".join(f"{number(low, digits)} to {number(high, digits)}" for low, high in intervals)
 
 
+def estimate(value: float, interval: Interval) -> str:
+    return f"{number(value, digits_for(interval))} ({spans(interval)})"
+
+
 def pvalue(value: float) -> str:
     """Never 0: far tails say more about a model's idealisations than about the data."""
     return "< 1e-15" if value < 1e-15 else f"{value:.2g}" if not 0.04 < value < 0.06 else f"{value:.3g}"

@@ -3,7 +3,7 @@
 from adequacy.analysis import Analysis
 from adequacy.analysis.many import Analyses
 from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
-from adequacy.report.formats import count, digits_for, listing, number, percent, pvalue, spans
+from adequacy.report.formats import count, estimate, listing, percent, pvalue
 
 _LISTED = 20
 
@@ -24,8 +24,7 @@ def _row(label: str, result: Analysis, adjusted: float) -> dict[str, str]:
     row = {"outcome": label, "pairs": f"{len(result.pairs):,}"}
     for name in result.sample.kind.opening:
         fit = result.fits.get(name) or next((fit for fit in result.opening if fit.model.name == name), None)
-        interval = fit.contrast_interval if fit else (0, 0)
-        row[name.replace("-", " ")] = f"{number(fit.contrast, digits_for(interval))} ({spans(interval)})" if fit else ""
+        row[name.replace("-", " ")] = estimate(fit.contrast, fit.contrast_interval) if fit else ""
     scale = result.scale
     row |= {"p": pvalue(result.no_effect_pvalue), "FDR": pvalue(adjusted)}
     low, high = scale.lam_interval if scale else (0, 0)

@@ -49,9 +49,9 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
         yield "Times were taken to lie within intervals."
     if kind != "binary" or pairs.covariates:
         questions = _QUESTIONS[kind].split(", ") + ([_few(list(pairs.covariates))] if pairs.covariates else [])
-        yield f"Each effect's constancy was checked by score tests for {listing(questions)}, joined by Bonferroni's rule."
+        yield f"Constancy was checked by score tests for {listing(questions)}, joined by Bonferroni's rule."
     if result.scale and result.scale.witness:
-        yield "The scale λ is the Box-Cox power at which the effect has no trend with the level; its range inverts that test."
+        yield "The scale λ, and its range, are the Box-Cox powers at which the effect shows no trend with the level."
     if any(part.best for part in result.findings.sorted(has_law=True)):
         yield (
             f"Models with {words.law} outcomes were assessed by a {percent(result.confidence_level)} confidence set "

@@ -70,7 +70,9 @@ def outcomes(sample: Sample) -> str:
     text = f"Outcomes are {sample.kind.outcomes.removesuffix(' outcomes')}"
     if "censoring" in sample.kind.takes and not (pairs.censored or pairs.origin.event_coding):
         text += " (if not, set --kind)"
-    return f"{text}{f' in {pairs.origin.unit}' if pairs.origin.unit and 'exposure' not in pairs.design else ''}{recorded(sample)}."
+    if pairs.origin.unit and "exposure" not in pairs.design:
+        text += f" in {pairs.origin.unit}"
+    return f"{text}{recorded(sample)}."
 
 
 def recorded(sample: Sample) -> str:
@@ -85,8 +87,8 @@ def recorded(sample: Sample) -> str:
             return f", found at visits about {step:.3g} apart, so each lies anywhere since the visit before"
         case "rough visits":
             return f", which cluster about {step:.3g} apart, so any rounding or delay of that size is allowed for"
-        case "heaping":
-            return f", some heaped at multiples of {recording.steps.heap and recording.steps.heap.step:.3g}, which is allowed for"
+        case "heaping" if heap := recording.steps.heap:
+            return f", some heaped at multiples of {heap.step:.3g}, which is allowed for"
     if not step:
         return ""
     source = "stated" if sample.pairs.stated_resolution else "inferred"

@@ -95,15 +95,16 @@ def scale(result: Analysis, words: Words) -> str:
         if result.findings.no_effect == "not excluded":
             helps = " With no effect the scales coincide."
         return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
+    estimate = f"λ = {lam(found.lam, found.lam_interval)}; {_KEY})"
+    if found.changes_with_time:
+        return f"The effect changes with time on every scale from a ratio to a difference, and least at {estimate}."
     low, high = found.lam_interval
     if high < 0.5 or low > 0.5:
         place = "is nearer a ratio than a difference:" if high < 0.5 else "is nearer a difference than a ratio:"
     else:
         place = "lies between a ratio and a difference:" if low > 0 and high < 1 else "is most nearly constant at"
     provided = {"own level": "If both arms are equally noisy, the", "time": "Unless time itself changes it, the"}
-    return (
-        f"{provided.get(found.witness or '', 'The')} effect {place} λ = {lam(found.lam, found.lam_interval)}; {_KEY})."
-    )
+    return f"{provided.get(found.witness or '', 'The')} effect {place} {estimate}."
 
 
 def lam(estimate: float, interval: Interval) -> str:

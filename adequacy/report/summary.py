@@ -8,7 +8,7 @@ from adequacy.analysis import Analysis
 from adequacy.analysis.changes import Change, Group
 from adequacy.report import reading, sentences
 from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
-from adequacy.report.formats import digits_for, number, spans
+from adequacy.report.formats import digits_for, estimate
 from adequacy.report.words import Words
 
 
@@ -44,12 +44,13 @@ def _models(result: Analysis, words: Words) -> TableBlock:
 
 
 def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> TableBlock:
-    """The treated level at each control level or, failing that, the effect in the groups between which it seems to differ."""
+    """The treated level at each control level or, failing that, the effect in the groups that seem to differ."""
     scale = result.scale
     asked = levels is not None
     if not asked:
-        if not (scale and scale.fits and result.has_meaning):
-            return by_group([change for change in result.changes if change.name in result.varies_with] if result.varies_with else [], words)
+        if not (scale and scale.fits and result.has_meaning) or scale.changes_with_time:
+            changes = result.changes if result.varies_with else ()
+            return by_group((change for change in changes if change.name in result.varies_with), words)
         digits = digits_for((scale.seen[1], scale.seen[3]), least=2)
         levels = np.unique([float(f"{level * words.factor:.{digits}g}") for level in scale.seen[1:4]]) / words.factor
     found = result.predictions(levels)
@@ -59,7 +60,7 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
         rows.append(
             {
                 words.control: f"{control * words.factor:.6g}",
-                f"{words.treated} ({words.interval}) ": f"{number(treated * words.factor, digits_for(ends))} ({spans(ends)})",
+                f"{words.treated} ({words.interval}) ": estimate(treated * words.factor, ends),
                 "note": "outside the levels seen" if outside and asked else "",
             }
         )
@@ -92,9 +93,7 @@ def _adjusters(result: Analysis, words: Words) -> TableBlock:
     rows = [
         {
             "adjuster": each.label if " = " in each.label else f"{each.label}, per unit",
-            f"{each.contrast_name} ({words.interval})": (
-                f"{number(each.contrast, digits_for(each.contrast_interval))} ({spans(each.contrast_interval)})"
-            ),
+            f"{each.contrast_name} ({words.interval})": estimate(each.contrast, each.contrast_interval),
         }
         for fit in result.opening[:1]
         for each in fit.adjusters.values()
@@ -105,7 +104,7 @@ def _adjusters(result: Analysis, words: Words) -> TableBlock:
 def _agreement(result: Analysis) -> list[str]:
     return [
         f"If errors are normal, the 95% limits of agreement for the {result[name].model.contrast_name} are "
-        f"{number(limits.lower)} ({spans(limits.lower_interval)}) and {number(limits.upper)} ({spans(limits.upper_interval)})."
+        f"{estimate(limits.lower, limits.lower_interval)} and {estimate(limits.upper, limits.upper_interval)}."
         for name, limits in result.agreement.items()
         if result[name].compatible
     ]

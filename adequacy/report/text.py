@@ -9,6 +9,7 @@ from adequacy.report.blocks import Block, TableBlock
 from adequacy.report.formats import printable
 
 _WIDTH = 100
+_NARROWEST = 30
 _SPELLED = {"λ": "lambda", "θ": "theta", "ψ": "psi", "Δ": "Delta", "φ": "phi", "δ": "delta", "ρ": "rho", "α": "alpha"}
 _SPELLED |= {"σ": "sigma", "χ": "chi", "ω": "omega", "²": "^2", "₀": "0", "∞": "inf", "−": "-"}
 
@@ -31,7 +32,8 @@ def _render(block: Block) -> str:
 
 def _table(table: TableBlock) -> str:
     cells = [[printable(cell) for cell in row] for row in (table.rows[0], *(row.values() for row in table.rows))]
-    header, *lines = tabulate(cells, tablefmt="plain", disable_numparse=True).split("\n")
-    for position, heading in sorted(table.headings.items(), reverse=True):
-        lines.insert(position, f"[{heading}]")
-    return "\n".join([printable(table.title), header, *lines]).lstrip("\n")
+    # The last column wraps, if that can keep the table within the page.
+    *others, _ = (max(map(len, column)) + 2 for column in zip(*cells, strict=True))
+    widths = [*others, max(_WIDTH - sum(others), _NARROWEST)]
+    text = tabulate(cells, tablefmt="plain", disable_numparse=True, maxcolwidths=widths)
+    return f"{printable(table.title)}\n{text}".lstrip("\n")

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from adequacy.analysis.setting import Found, level_unit
 from adequacy.models import Model
-from adequacy.report.formats import digits_for, number, percent, spans
+from adequacy.report.formats import estimate, percent, spans
 from adequacy.results import Interval
 
 
@@ -76,4 +76,5 @@ class Words:
         return spans(*((low * factor, high * factor) for low, high in intervals))
 
     def estimate(self, model: Model, contrast: float, interval: Interval) -> str:
-        return f"{number(contrast * self.scale_of(model), digits_for(interval))} ({self.ranges(model, interval)})"
+        factor = self.scale_of(model)
+        return estimate(contrast * factor, (interval[0] * factor, interval[1] * factor))

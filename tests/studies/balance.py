@@ -7,31 +7,24 @@ import numpy as np
 
 import adequacy as aq
 from adequacy.analysis.findings import findings
-from adequacy.models import BUILT_IN
 from tests import generators as g
 from tests.generators import EFFECTS, EXPONENTIAL
-from tests.studies.harness import by_model, cells, percent, runs, table
+from tests.studies.harness import by_model, cells, padded, percent, runs, settled, table
 
 times = partial(table, g.exponential, EXPONENTIAL)
-
-
-def _lam_covered(model, n, censored, rng):
-    family = aq.analyse(g.exponential(model, n, rng, censored=censored), models=EXPONENTIAL).family
-    return family.lam_interval[0] <= BUILT_IN[model].lam <= family.lam_interval[1] if family else np.nan
 
 
 def censored():
     """Censored times.
 
     Per cent coverage of the 95% set and of the estimate's interval, from 250 samples for each model (simulation
-    error 1.4); the power, as the per cent of wrong models excluded, from about 80; and the coverage of λ's interval
-    in `analyse`, from 10 for each model, pooled. The rows without censoring name `method="balance"`.
+    error 1.4); the power, as the per cent of wrong models excluded, from about 80. The rows without censoring name
+    `method="balance"`.
     """
     for n, share in product((5, 20, 50, 200, 1000), (0, 0.35, 0.7, 0.95)):
         if share < 0.95 or n > 5:
             found = times(n, 250, share, powered=(n >= 20) / 3, options={"method": "balance"}, censored=share)
-            lam = percent([runs(_lam_covered, 10, model, n, share) for model in EXPONENTIAL], 0)
-            yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | cells(found) | {"λ": lam}
+            yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | cells(found)
 
 
 HOSTILE = {
@@ -60,6 +53,7 @@ RECORDED = {
     "the same with jitter": {"censored": 0.4, "record": g.at_visits(np.arange(1, 200) * 0.15, 3, 600), "unit": 600},
     "days as years to two decimals": {"record": g.days_as_years, "unit": 60 / 365.25},
     "15% of times rounded to 1": {"record": g.partly_coarse(0.15)},
+    "months as years to one decimal": {"record": g.months_as_years, "unit": 2.5},
     "3% of times rounded to 1": {"record": g.partly_coarse(0.03)},
 }
 
@@ -83,7 +77,7 @@ def hostile():
     found = [
         table(g.exponential, [m], 1000, 300, "null", powered=0, effect=1.0 * (m[1] == "u"), **null) for m in EXPONENTIAL
     ]
-    yield {"study": "no effect, 1,000 pairs"} | cells(np.concatenate(found))
+    yield {"study": "no effect, 1,000 pairs"} | cells(padded([each[0] for each in found]))
 
 
 def recorded():
@@ -119,12 +113,15 @@ def effect_sizes():
     for ratio, share in product((1, 1.2, 10, 100), (0.35, 0.7)):
 
         def pooled(count, options, ratio=ratio, share=share):
-            def one(model, n, spread):
+            def of(model, n, spread):
                 effect = ratio**0.5 if model == "multiplicative" else (ratio - 1) / 2
                 settings = {"effect": effect, "censored": share, "spread": spread}
                 return table(g.exponential, [model], n, count, settings, powered=0, options=options, **settings)[0]
 
-            return np.array([np.vstack([one(m, *x) for x in product((20, 200, 1000), (0, 1, 2))]) for m in EXPONENTIAL])
+            def one(n, spread):
+                return padded([of(model, n, spread) for model in EXPONENTIAL])
+
+            return np.concatenate([one(*each) for each in product((20, 200, 1000), (0, 1, 2))], axis=1)
 
         stated, free = pooled(25, {}), pooled(3, {"shape": "free"})
         row = {"set": by_model(stated[..., 0]), "interval": by_model(stated[..., 1])}
@@ -144,7 +141,7 @@ def _free(model, n, censored, rng):
         return [np.nan] * 4
     others = [name for name in EXPONENTIAL if name != model]
     return (
-        aq.check(pairs, model, effect=EFFECTS[model], **options).pvalue > 0.05,
+        (model, EFFECTS[model]) in aq.confidence_set(pairs, models=model, **options),
         fit.interval[0] <= EFFECTS[model] <= fit.interval[1],
         fit.shape_interval[0] <= shape <= fit.shape_interval[1],
         1 - len(aq.confidence_set(pairs, models=others, **options).models) / 2
@@ -153,14 +150,18 @@ def _free(model, n, censored, rng):
     )
 
 
+def _all_free(n, share, count, again):
+    return np.vstack([runs(_free, count, model, n, share, seed=(model, n, share, again)) for model in EXPONENTIAL])
+
+
 def free_shape():
     """A free Weibull shape.
 
-    Per cent coverage with `shape="free"`, when the true shape is 0.7 or 2, pooled over 30 samples for each model
-    (simulation error 2.3). The power is from about 13. Uncensored samples take the conditional method.
+    Per cent coverage with `shape="free"`, when the true shape is 0.7 or 2, pooled over 100 samples for each model
+    (simulation error 1.3). The power is from about 45. Uncensored samples take the conditional method.
     """
     for n, share in product((5, 20, 200, 1000), (0, 0.35, 0.7)):
-        found = np.vstack([runs(_free, 30, model, n, share) for model in EXPONENTIAL])
+        found = settled(partial(_all_free, n, share), 100, [0, 1, 2])
         columns = zip(("set", "interval", "shape's interval", "power"), map(percent, found.T), strict=True)
         yield {"pairs": f"{n:,}", "censored": f"{share:.0%}"} | dict(columns)
 

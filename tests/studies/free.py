@@ -1,10 +1,13 @@
 """Studies of the models that assume no law."""
 
+from functools import partial
+from itertools import product
+
 import numpy as np
 
 import adequacy as aq
 from tests import generators as g
-from tests.studies.harness import by_model, cells, percent, runs, table
+from tests.studies.harness import by_model, cells, percent, runs, seeded, settled, table
 
 SIZES = {10: 200, 50: 200, 500: 200, 5000: 60, 100_000: 12}
 
@@ -64,6 +67,37 @@ def proportional():
     for baseline in ("Gompertz", "humped", "bathtub", "pair-specific", "cure fraction"):
         names = ("hazard ratio kept", "baseline blamed", "exponential models excluded")
         yield {"baseline": baseline} | dict(zip(names, map(percent, runs(_keeps_ratio, 150, baseline).T), strict=True))
+
+
+def _opening(shape, ratio, n, rng):
+    result = aq.analyse(g.exponential("multiplicative", n, rng, effect=ratio**0.5, shape=shape, censored=0.3))
+    low, high = result.opening[0].interval
+    return low <= ratio <= high, result.findings.no_effect == "excluded"
+
+
+def opening():
+    """The first sentence.
+
+    Per cent of 400 analyses (simulation error 1.1) in which the opening interval holds the true hazard ratio, and in
+    which "no effect" is excluded. Times are Weibull with 30% censored, and the analysis is told nothing of the shape.
+    """
+    for shape, ratio in product((0.7, 1.5), (1, 2)):
+        row = {"Weibull shape": shape, "hazard ratio": ratio}
+        for n in (50, 500):
+            found = settled(partial(seeded, _opening, (shape, ratio, n)), 400, [0])
+            row[f"{n} pairs: covers; an effect"] = "; ".join(map(percent, found.T))
+        yield row
+
+
+def age_scale():
+    """The time ratio with age as the time scale.
+
+    Per cent coverage of a true time ratio of 0.9, from 300 samples (100 at 5,000 pairs). Ages at death are Gompertz,
+    and each pair enters at one age between 50 and 75.
+    """
+    for years, n in product((5, 15), (50, 500, 5000)):
+        found = table(g.on_age_scale, ["time-ratio"], n, 300 if n < 5000 else 100, years, years=years, effect=0.9)
+        yield {"years of follow-up": years, "pairs": f"{n:,}"} | cells(found)
 
 
 def overdispersed():

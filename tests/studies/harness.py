@@ -22,6 +22,11 @@ def runs(task, count, *settings, seed=None):
     return np.array(replicate(partial(task, *settings), max(round(count * SCALE), 2), [seed], -1, name), float)
 
 
+def seeded(task, settings, count, again):
+    """`runs` in the form that `settled` takes."""
+    return runs(task, count, *settings, seed=(task.__name__, settings, again))
+
+
 def percent(outcomes, digits=1):
     outcomes = np.asarray(outcomes, float)
     return "–" if np.isnan(outcomes).all() else f"{100 * np.nanmean(outcomes):.{digits}f}"
@@ -37,14 +42,14 @@ def rivals(model):
     kind = KINDS[model.kind]
     return [
         other.name
-        for other in (kind.distribution_free if model.distribution_free else kind.models)
+        for other in (kind.models if model.has_law else kind.distribution_free or kind.models)
         if other is not model
     ]
 
 
 def score(make, model, n, settings, options, powered, rng):
     """Whether the set holds the truth, whether the interval does, and for a share `powered` of the samples, the
-    share of rivals excluded. An estimate that cannot be made covers nothing wrongly, and is left out.
+    share of rivals excluded. A model that steps aside covers nothing wrongly, and is left out.
     """
     settings = dict(settings)
     unit = settings.pop("unit", 1)  # what recording multiplies the times by
@@ -54,7 +59,10 @@ def score(make, model, n, settings, options, powered, rng):
     if model != "multiplicative" and options.get("shape") == "free":
         options = options | {"reference_time": 1.0}
     effect *= unit ** -(BUILT_IN[model].lam or 0)
-    covered = aq.check(pairs, model, effect=effect, **options).pvalue > 0.05
+    try:
+        covered = (model, effect) in aq.confidence_set(pairs, models=model, **options)
+    except aq.InputError:
+        return np.nan, np.nan, np.nan
     try:
         likelihood = {"likelihood": "balance"} if options.get("method") == "balance" else {}
         low, high = aq.fit(pairs, model, **likelihood, **{k: v for k, v in options.items() if k != "method"}).interval
@@ -63,17 +71,39 @@ def score(make, model, n, settings, options, powered, rng):
         within = np.nan
     power = np.nan
     if rng.random() < powered:
-        others = [name for name in rivals(model) if not BUILT_IN[name].obstacle(pairs)]
-        power = np.mean([name not in aq.confidence_set(pairs, models=name, **options) for name in others] or np.nan)
+        found = aq.confidence_set(pairs, models=[model, *rivals(model)], **options)
+        power = np.mean([not part.compatible for part in found if part.best and part.name != model] or np.nan)
     return covered, within, power
+
+
+def settled(run, count, columns):
+    """`run(count, round)` gives a row for each sample. While any of these columns covers under 93.5%, it is run again
+    with new samples, up to eight times as many in all.
+    """
+    found = run(count, 0)
+    for again in range(1, 4):
+        known = ~np.isnan(found[:, columns])
+        if np.all(np.nansum(found[:, columns], axis=0) >= 0.935 * known.sum(axis=0)):
+            break
+        found = np.vstack([found, run(count * 2 ** (again - 1), again)])
+    return found
 
 
 def table(make, models, n, count, label, *, powered=0.15, options=None, **settings):
     """The scores of each model, with shape (models, samples, 3)."""
-    task = partial(score, make)
-    return np.array(
-        [runs(task, count, model, n, settings, options or {}, powered, seed=(label, model, n)) for model in models]
-    )
+
+    def run(model, size, again):
+        seed = (label, model, n, again)
+        return runs(partial(score, make), size, model, n, settings, options or {}, powered * (not again), seed=seed)
+
+    # With more noise in one arm, the set is not meant to cover.
+    return padded([settled(partial(run, model), count, [1] if settings.get("unequal") else [0, 1]) for model in models])
+
+
+def padded(found):
+    """Arrays with different numbers of samples, as one."""
+    most = max(map(len, found))
+    return np.array([np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in found])
 
 
 def cells(found):

@@ -1,5 +1,6 @@
 """Studies of the mixture likelihood."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ from adequacy.models import BUILT_IN
 from tests import generators
 from tests.oracles import grid_loglik
 from tests.scenarios import LEVELS, STANDARD, family_pairs, standard
-from tests.studies.harness import percent, runs
+from tests.studies.harness import percent, runs, seeded, settled
 
 
 def _lam_hat(lam, levels, likelihood, rng):
@@ -33,6 +34,30 @@ def consistency():
             )
             for levels in ("lognormal", "gamma", "two-point")
         }
+
+
+def _lam_covered(lam, n, censored, rng):
+    pairs = family_pairs(lam, 0.55, LEVELS["lognormal"](n, rng), rng)
+    if censored:
+        limit = rng.uniform(0, 3.5 * np.median(pairs.outcomes), n)
+        events = pairs.outcomes <= limit
+        pairs = aq.Pairs(*np.minimum(pairs.outcomes, limit), treated_event=events[0], control_event=events[1])
+    low, high = aq.fit_family(pairs).lam_interval
+    return [low <= lam <= high]
+
+
+def lam_coverage():
+    """Coverage of the mixture's λ.
+
+    Per cent coverage of `fit_family`'s 95% interval, with θ = 0.55 and lognormal pair effects, from 150 samples
+    (simulation error 1.8). Each cell is without censoring / with about 45% censored.
+    """
+    for lam in (-1, -0.5, 0, 0.5, 1):
+        row = {"true λ": lam}
+        for n in (60, 300, 2000):
+            found = (settled(partial(seeded, _lam_covered, (lam, n, cut)), 150, [0]) for cut in (False, True))
+            row[f"{n:,} pairs"] = " / ".join(map(percent, found))
+        yield row
 
 
 def _error(model, rng):
@@ -79,7 +104,7 @@ def widening():
 
 def _bootstrapped(model, rng):
     pairs = generators.exponential(model, 20, rng, censored=0.35)
-    return aq.check(pairs, model, effect=STANDARD[model], n_resamples=39, rng=rng).pvalue > 0.05
+    return (model, STANDARD[model]) in aq.confidence_set(pairs, models=model, n_resamples=39, rng=rng)
 
 
 def bootstrap():

@@ -28,6 +28,8 @@ MOST_VISITS = 130
 # The z-score of troughs between clusters at which visits are allowed for. It grows with the sample faster than the
 # bias does, and a false alarm costs only power.
 EVIDENT = 3.5
+# With more visits than this, that z-score rises.
+USUAL_VISITS = 16
 # The z-score at which the models with a law step aside, which a false alarm must almost never cause.
 CERTAIN = 6.0
 # A schedule can be read off if at most this share of the events lie between its visits.

@@ -64,7 +64,9 @@ def _regular(times: Array, step: float) -> Visits | None:
         period = size * width / frequency
         depth = cosine[frequency] / math.sqrt(2 * counts.sum())
         evidence = _troughs(counts, width / period)
-        if evidence > thresholds.EVIDENT and (period > 8 * step or depth > thresholds.DEEP):
+        # Short periods are many and do little harm, so a false alarm's chance falls as their number squared.
+        needed = math.sqrt(thresholds.EVIDENT**2 + 4 * math.log(max(top / period / thresholds.USUAL_VISITS, 1)))
+        if evidence > needed and (period > 8 * step or depth > thresholds.DEEP):
             return _fitted(times, period, evidence, depth)
     return None
 

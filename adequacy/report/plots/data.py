@@ -54,7 +54,10 @@ def pairs(result: Analysis, *, ax: Axes | None = None) -> Axes:
 
 
 def survival(result: Found, *, ax: Axes | None = None) -> Axes:
-    """Kaplan-Meier or cumulative incidence curves by arm, with the numbers at risk. They ignore the matching, so they have no band."""
+    """Kaplan-Meier or cumulative incidence curves by arm, with the numbers at risk.
+
+    They ignore the matching, so they have no band.
+    """
     if "survival" not in (kind := result.sample.kind).plots:
         raise InputError(f"Survival curves are for times to an event, not {kind.outcomes}.")
     ax, data = panel(ax, SURVIVAL_SIZE), result.pairs

@@ -28,7 +28,7 @@ _NONE: dict[str, Any] = {"color": MUTED, "linestyle": ":", "linewidth": 1}
 
 @dataclass(frozen=True)
 class _Row:
-    """A heading has no `model`. `pieces` are an interval if there is an `estimate`, and otherwise compatible effects."""
+    """A heading has no `model`. With an `estimate`, `pieces` is its interval; otherwise the compatible effects."""
 
     name: str
     words: str = ""
@@ -92,7 +92,7 @@ def forest_size(result: Found) -> tuple[float, float]:
 
 
 def forest(result: Found, *, ax: Axes | None = None) -> Axes:
-    """Each model on a scale of its own, in `ax.child_axes`, with "no effect" in the middle. Ratios share a log scale."""
+    """Each model on its own scale, in `ax.child_axes`, with "no effect" in the middle. Ratios share a log scale."""
     rows = list(_rows(result))
     ax = canvas.panel(ax, forest_size(result))
     ratios = [end for row in rows if row.on_log for end in np.ravel(row.pieces)]
