@@ -169,3 +169,11 @@ def test_days_printed_as_years_make_uneven_cells_and_take_the_balance_check():
     checks = [aq.check(pairs, "additive", effect=effect) for pairs in samples]
     assert {check.method for check in checks} == {"balance"}
     assert_standard(checks, conservative=True)
+
+
+def test_the_race_bounds_a_set_that_the_balance_leaves_open():
+    pairs = aq.datasets.load("mgus")
+    ((_, high),) = aq.confidence_set(pairs, models="multiplicative")["multiplicative"].intervals
+    inside, outside = (aq.check(pairs, "multiplicative", effect=high * factor) for factor in (0.98, 1.02))
+    assert inside.pvalue > 0.05 > outside.pvalue
+    assert outside.deciding == "ks"

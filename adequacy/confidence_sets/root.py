@@ -95,15 +95,19 @@ class RootTest(Test):
     def _trimmed(self, end: float, alpha: float) -> float:
         """The effect at this end of θ's interval, or nearer if the race rejects it. Each side of KS is monotone."""
         model = self.model
-        if not self._race_at_root or math.isinf(end):
+        if not self._race_at_root:
             return model.effect(end)
         centre = model.theta(self._estimate)
+        reach = end - centre
+        if math.isinf(end):
+            reach = math.copysign(_FAR / 2 * self.problem.solve(model).equations.unit, end)
 
         def excess(part: float) -> float:
-            ks = self._race(model.effect(centre + part * (end - centre)))["ks"]
+            ks = self._race(model.effect(centre + part * reach))["ks"]
             return math.log(alpha * ks.share / ks.pvalue)
 
-        return model.effect(centre + min(search.crossing(excess, 0, 1, 1, 1e-3), 1) * (end - centre))
+        part = search.crossing(excess, 0, 1 if math.isfinite(end) else 1 / 16, 1, 1e-3)
+        return model.effect(end if math.isinf(part) else centre + part * reach)
 
     def neg_log_p(self, effects: Array) -> Array:
         return -np.log([self.check(effect).pvalue for effect in effects.tolist()])

@@ -24,9 +24,8 @@ def results(result: Analysis, words: Words) -> str:
     lines.append(sentences.scale(result, words).removesuffix(sentences.ADVICE))
     for part in found.sorted(has_law=False):
         if part.testable:
-            lines.append(
-                f"A constant {words.name(part.model)} was {sentences.status(part, found.exclusions.get(part.name))}."
-            )
+            status = sentences.status(part, found.exclusions.get(part.name))
+            lines.append(f"A constant {words.name(part.model)} was {status.replace('excluded: ', 'excluded: it ')}.")
     return " ".join(lines)
 
 

@@ -67,10 +67,10 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
     return TableBlock(f"The {words.level}{words.per} that this implies at each level:", filled(rows))
 
 
-def _label(change: Change, group: Group) -> str:
+def _label(change: Change, group: Group, words: Words) -> str:
     if group.span:
         start, end = (float(f"{time:.3g}") for time in group.span)
-        return f"time {start:,.15g} to {end:,.15g}"
+        return f"{words.origin.unit or 'time'} {start:,.15g} to {end:,.15g}"
     return f"{change.name} {group.label}"
 
 
@@ -81,12 +81,13 @@ def by_group(changes: Iterable[Change], words: Words) -> TableBlock:
     rows = []
     for change in tabled:
         for group in change.groups:
-            row = {"group": _label(change, group), words.sets: f"{group.n:,}" if group.n else ""}
+            row = {"group": _label(change, group, words), words.sets: f"{group.n:,}" if group.n else ""}
             for name, model in models.items():
                 found = group.estimates.get(name)
                 row[model.contrast_name] = words.estimate(model, found.contrast, found.interval) if found else ""
             rows.append(row)
-    return TableBlock(f"The effect in each group, with its {words.interval}:", filled(rows))
+    unit = f" (differences{words.per})" if words.per else ""
+    return TableBlock(f"The effect in each group{unit}, with its {words.interval}:", filled(rows))
 
 
 def _adjusters(result: Analysis, words: Words) -> TableBlock:

@@ -11,7 +11,6 @@ from adequacy.models import Model
 from adequacy.report import canvas
 from adequacy.report.backend import Axes
 from adequacy.report.canvas import COLOURS, MUTED, PANEL, Panels, short
-from adequacy.report.formats import number
 from adequacy.report.plots import naming
 from adequacy.report.words import Words
 from adequacy.results import Array, Interval
@@ -55,10 +54,9 @@ def draw_change(result: Analysis, change: Change, model: Model, *, ax: Axes) -> 
         canvas.spread_out(ax, "y", np.array(ends))
     ax.set_ylim(ends)
     places = np.array([group.at or 0 for group in groups]) * (1 if change.over == "time" else words.factor)
-    if change.over in ("covariate", "rate"):  # weighted levels can lie in any order, so they are spaced evenly
-        canvas.name_ticks(
-            ax, [short(group.label, 22) or number(at, 2) for group, at in zip(groups, places, strict=True)]
-        )
+    if change.over in ("covariate", "rate"):
+        names = [short(group.label, 22) for group in groups]
+        canvas.name_ticks(ax, names if change.over == "covariate" else naming.WEIGHTINGS[: len(groups)])
         places = np.arange(places.size)
     elif places.size and places.min() > 0 and places.max() > 5 * np.median(places):
         canvas.spread_out(ax, "x", places)
@@ -66,7 +64,8 @@ def draw_change(result: Analysis, change: Change, model: Model, *, ax: Axes) -> 
     ax.axhline(model.no_effect, color=MUTED, linestyle=":", linewidth=1, label="no effect")
     if ends[0] < constant < ends[1]:
         ax.axhline(constant, label="average", zorder=1, **canvas.line_style(0, linewidth=1.4))
-    along = {"covariate": short(change.name), "time": f"time ({words.origin.unit})" if words.origin.unit else "time"}
+    time = f"time ({words.origin.unit})" if words.origin.unit else "time"
+    along = {"covariate": short(change.name), "time": time, "rate": naming.WEIGHTED}
     title = naming.heading(result[model.name]) if fit else model.name
     canvas.label(
         ax, title, along.get(change.over, f"the set's level{words.per}"), model.contrast_name + words.unit_of(model)

@@ -10,7 +10,7 @@ from adequacy.confidence_sets import ModelSet
 from adequacy.report import canvas
 from adequacy.report.backend import Axes
 from adequacy.report.canvas import BAND, Panels, label, legend, short
-from adequacy.report.formats import number, p_equals, percent
+from adequacy.report.formats import p_equals, percent
 from adequacy.report.plots import naming
 
 
@@ -57,8 +57,8 @@ def residuals(result: Found, *, model: str | None = None, ax: Panels = None) -> 
             label(ax, naming.heading(part), "pair's level S", "residual, as a normal score")
         else:
             ax.plot(x, trend.smooth.y, marker="o", markersize=4.5, label="balance", **style)
-            canvas.name_ticks(ax, [number(level, 2) for level in trend.smooth.x])
-            label(ax, naming.heading(part), "pair's level: weighted mean rate", "standardised balance")
+            canvas.name_ticks(ax, naming.WEIGHTINGS[: x.size])
+            label(ax, naming.heading(part), naming.WEIGHTED, "standardised balance")
         legend(ax, 1)
 
     lacking = "its check has no residuals. plots.effects shows how the effect varies"

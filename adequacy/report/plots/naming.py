@@ -14,6 +14,10 @@ from adequacy.report import canvas, sentences
 from adequacy.report.backend import Axes
 from adequacy.report.canvas import Panels, short
 
+# The balances at each decay. Their mean rates can be too alike to label an axis.
+WEIGHTED = "weight on pairs at high risk"
+WEIGHTINGS = ["least", "more", "most"]
+
 
 def require_analysis(result: object, plot: str) -> None:
     if not isinstance(result, Analysis):
