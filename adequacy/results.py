@@ -13,6 +13,8 @@ Interval = tuple[float, float]
 
 # A p-value too small for a float is reported as this bound, never as zero.
 SMALLEST_PVALUE = 1e-300
+# Added to a divisor, so that a sum with no terms gives zero.
+TINY = 1e-300
 
 
 def frozen(values: Array) -> Array:

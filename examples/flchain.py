@@ -1,4 +1,4 @@
-"""A matched cohort with a covariate: the hazard ratio is constant, and the hazard difference grows with age."""
+"""A matched cohort with a covariate: the effect is near a constant ratio, and the difference grows with age."""
 
 import adequacy as aq
 

@@ -46,13 +46,14 @@ def effect(lam, kind):
 class Design:
     """Members in long form. `log_level` is each one's untreated log level, over the typical one.
 
-    A control is the same person in `reuse` neighbouring sets. Clusters have lognormal sizes, and in each the treated
-    level is multiplied by `wobble`, whose mean is 1.
+    A control is the same person in `reuse` neighbouring sets. Clusters have lognormal sizes, and the members of one
+    arm of one cluster have a normal value in common, `shared`, which leaves the model true of each set. With `varying`,
+    the treated level alone is multiplied by `wobble`, whose mean is 1, so that no effect is constant.
     """
 
     def __init__(
         self, n, rng, hidden=0.5, seen=0.8, covariate=True, controls=1, adjusters=0, imbalance=0.5, adjusted=True,
-        reuse=1, clusters=0, linked=True,
+        reuse=1, clusters=0, linked=True, varying=False,
     ):  # fmt: skip
         self.set = np.tile(np.arange(n), 1 + controls)
         self.treated = np.arange(self.set.size) < n
@@ -68,19 +69,29 @@ class Design:
         self.options["adjust"] = [f"z{k}" for k in range(adjusters) if adjusted]
         self.log_level = seen * x + np.log(self.frailty)
         self.wobble = np.ones(self.set.size)
+        self.shared = None
         if reuse > 1 and linked:
             self.columns["who"] = self.person
             self.options["member"] = "who"
         if clusters:
             sizes = rng.lognormal(0, 0.7, clusters)
             cluster = np.r_[np.arange(clusters), rng.choice(clusters, n - clusters, p=sizes / sizes.sum())][self.set]
-            self.wobble = np.where(self.treated, rng.lognormal(-0.02, 0.2, clusters)[cluster], 1)
+            if varying:
+                self.wobble = np.where(self.treated, rng.lognormal(-0.02, 0.2, clusters)[cluster], 1)
+            else:
+                self.shared = rng.normal(size=(2, clusters))[self.treated * 1, cluster]
             if linked:
                 self.columns["centre"] = cluster
                 self.options["cluster"] = "centre"
 
     def levels(self, lam, kind, untreated):
         return np.where(self.treated, treated(lam, untreated, kind) * self.wobble, untreated)
+
+    def correlated(self, uniform):
+        """The same law, with a correlation of 0.05 between the normal scores of one arm of a cluster."""
+        if self.shared is None:
+            return uniform
+        return special.ndtr(0.05**0.5 * self.shared + 0.95**0.5 * special.ndtri(uniform))
 
     def pairs(self, values, codes=None, **roles):
         frame = {"set": self.set, "arm": self.treated * 1, "y": values[self.person], **self.columns}
@@ -97,6 +108,7 @@ def times(lam, n, rng, *, baseline="rising", dropout=False, competing=False, rec
     study = Design(n, rng, **design)
     level = TYPICAL["times"] * np.exp(study.log_level)
     left = rng.exponential(size=level.size)
+    left = left if study.shared is None else -np.log(study.correlated(np.exp(-left)))
     seen = np.full(level.size, np.inf)
     for start in np.arange(0, 66, 0.5):
         untreated = level * BASELINES[baseline](start + 0.25)
@@ -122,6 +134,8 @@ def counts(lam, n, rng, *, dispersion=np.inf, **design):
     study = Design(n, rng, **design)
     means = study.levels(lam, "counts", TYPICAL["counts"] * np.exp(study.log_level + study.shift))
     noise = rng.gamma(dispersion, 1 / dispersion, means.size) if np.isfinite(dispersion) else 1
+    if study.shared is not None:
+        noise = noise * np.exp(0.15 * study.shared - 0.15**2 / 2)
     return study.pairs(rng.poisson(means * noise) * 1.0)
 
 
@@ -129,18 +143,15 @@ def binary(lam, n, rng, **design):
     """Untreated risks stop at 0.45."""
     study = Design(n, rng, **{"hidden": 0.3, "seen": 0.55} | design)
     risks = study.levels(lam, "binary", np.minimum(TYPICAL["binary"] * np.exp(study.log_level + study.shift / 3), 0.45))
-    return study.pairs((rng.random(risks.size) < risks) * 1.0)
+    return study.pairs((study.correlated(rng.random(risks.size)) < risks) * 1.0)
 
 
 def measurements(lam, n, rng, *, tails=np.inf, **design):
     """Errors are Student's t, on the scale where the effect is constant. They are about 8% of a typical value."""
     study = Design(n, rng, **{"hidden": 0.2, "seen": 0.25} | design)
     errors = rng.standard_t(tails, study.set.size) if np.isfinite(tails) else rng.normal(size=study.set.size)
-    added = (
-        0.08
-        * (errors + study.shift + 4 * (np.log(study.wobble) + 0.02 * study.treated * (study.wobble != 1)))
-        * TYPICAL["measurements"] ** lam
-    )
+    errors = errors if study.shared is None else errors + 0.5 * study.shared
+    added = 0.08 * (errors + study.shift) * TYPICAL["measurements"] ** lam
     centres = (
         special.boxcox(TYPICAL["measurements"] * np.exp(study.log_level), lam)
         + gap(lam, "measurements") * study.treated

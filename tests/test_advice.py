@@ -194,3 +194,14 @@ def test_a_librarys_panic_is_an_input_error(monkeypatch):
 def test_a_report_path_that_is_too_long_is_refused_before_the_analysis(command, monkeypatch):
     monkeypatch.setattr(aq, "analyse", None)
     assert command("analyse", "--example", "coal", "--report", "x" * 300 + ".html")[:2] == (2, "")
+
+
+def test_a_control_listed_twice_in_one_set_is_called_a_copy():
+    frame = {
+        "set": [1, 1, 1, 2, 2, 3, 3],
+        "arm": [1, 0, 0, 1, 0, 1, 0],
+        "id": list("abbcdef"),
+        "y": [3, 5, 5, 2, 4, 6, 1],
+    }
+    with pytest.raises(aq.InputError, match="Remove the copy"):
+        aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="y", member="id", sets=True)

@@ -5,6 +5,7 @@ import importlib
 import re
 import runpy
 import shlex
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,21 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 def fenced(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def matches(shown, printed):
+    """A decimal may be out by one in its last digit, which a search's tolerance can decide."""
+    parts = re.split(r"(\d+\.\d+(?:e-\d+)?)", " ".join(shown.split()))
+    prose = (re.escape(part).replace(r"\.\.\.", ".*?") for part in parts[::2])
+    found = re.fullmatch(r"(\d+\.\d+(?:e-\d+)?)".join(prose), " ".join(printed.split()))
+    numbers = zip(map(Decimal, parts[1::2]), map(Decimal, found.groups()), strict=True) if found else ()
+    return bool(found) and all(abs(a - b) <= Decimal(1).scaleb(a.as_tuple().exponent) for a, b in numbers)
+
+
+def test_shown_output_is_compared_to_its_last_digit():
+    assert matches("p = 1.6e-12 ... in all", "p = 1.7e-12 for 3\npairs in all")
+    assert not matches("p = 1.6e-12", "p = 1.8e-12")
+    assert not matches("12 pairs", "13 pairs")
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +59,7 @@ def test_commands(page, command):
         assert status == 0, err
         if target:
             Path(target).write_text(out, encoding="utf-8")
-        assert not shown or doctest.OutputChecker().check_output(shown, out, FLAGS), out
+        assert not shown or matches(shown, out), out
 
 
 @pytest.mark.parametrize("path", DOCUMENTED, ids=lambda path: path.stem)

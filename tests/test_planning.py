@@ -107,3 +107,7 @@ def test_ctrl_c_stops_cleanly(command, monkeypatch):
 
     monkeypatch.setattr(planning, "_succeeds", interrupt)
     assert command("power", "additive", "--effect", 1) == (130, "", "\nadequacy: interrupted.\n")
+
+
+def test_a_table_with_thousands_prints():
+    assert "1,000" in aq.power("ratio", effect=1.5, n=1000, n_simulations=10).summary()

@@ -17,7 +17,7 @@ from adequacy.models import Model
 from adequacy.models.checks import Check
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import kolmogorov
-from adequacy.results import Array, Curve
+from adequacy.results import TINY, Array, Curve
 from adequacy.sufficiency.race import Race
 
 MOST_POINTS = 1500
@@ -112,10 +112,13 @@ def uniformity(found: ConfidenceSet, part: ModelSet) -> Uniformity:
 
 
 def _raced(race: Race, alpha: float) -> Uniformity:
-    z, count = race.z, race.u.size
+    z = race.z
+    count = race.u.size
     extremes = [z.argmin() % count, z.argmax() % count] if count else []
     index = np.union1d(thinned(count, 400), extremes).astype(int)
-    u, wins, decided = race.u[index].repeat(2), race.wins[:, index].T.ravel(), race.decided[:, index].T.ravel()
+    u = race.u[index].repeat(2)
+    wins = race.wins[:, index].T.ravel()
+    decided = race.decided[:, index].T.ravel()
     u, wins, decided = (values[decided > 0] for values in (u, wins, decided))
     return Uniformity(u, wins / decided, special.kolmogi(alpha) / np.sqrt(decided), alpha, raced=True)
 
@@ -140,8 +143,11 @@ def _smoothed(uniform: Array, level: Array, confidence_level: float) -> Trend:
     """The smooth is a polynomial in S's normal scores. It is linear in z, so Scheffé's band applies."""
     draws, n = level.shape
     basis = np.linalg.qr(np.vander(special.ndtri((np.arange(n) + 0.5) / n), 2 if n < 20 else 3))[0]
-    grid, shown = np.unique((special.ndtr(np.linspace(-3.3, 3.3, 150)) * n).astype(int)), thinned(n)
-    mean, places, points = np.zeros(n), [], []
+    grid = np.unique((special.ndtr(np.linspace(-3.3, 3.3, 150)) * n).astype(int))
+    shown = thinned(n)
+    mean = np.zeros(n)
+    places = []
+    points = []
     for row, values in zip(uniform, level, strict=True):
         order = np.argsort(values)
         scores = special.ndtri(np.clip(row[order], 1e-16, 1 - 1e-16))
@@ -157,7 +163,7 @@ def in_contrasts(curve: Curve, model: Model) -> Curve:
     x = np.array([model.contrast(effect) for effect in curve.x.tolist()])
     order = np.argsort(x)
     # Around an unbounded estimate a curve runs further than an axis can.
-    order = order[np.isfinite(x[order]) & (np.abs(np.log(curve.x[order] + 1e-300)) < 40 if model.is_ratio else True)]
+    order = order[np.isfinite(x[order]) & (np.abs(np.log(curve.x[order] + TINY)) < 40 if model.is_ratio else True)]
     return Curve(x[order], curve.y[order])
 
 
@@ -187,7 +193,8 @@ def scatter(found: ConfidenceSet) -> Scatter:
 
 def model_curve(shown: Scatter, fit: Fit) -> Curve | None:
     """A pair's treated scale against its control scale. For exponential times these are the means."""
-    values, model = shown.values, fit.model
+    values = shown.values
+    model = fit.model
     # After delayed entry, the recorded times are not on that scale.
     if not math.isfinite(fit.effect) or (model.is_ratio and not fit.effect) or "entry" in fit.pairs.design:
         return None
@@ -214,7 +221,8 @@ def agreement(found: ConfidenceSet, part: ModelSet) -> Agreement:
     if part.model.is_ratio and pairs.outcomes.min() <= 0:
         raise InputError(f"A Bland-Altman plot of ratios, as for {part.name!r}, needs positive values.")
     values = np.log(pairs.outcomes) if part.model.is_ratio else pairs.outcomes
-    differences, shown = values[0] - values[1], _shown(pairs.outcomes)
+    differences = values[0] - values[1]
+    shown = _shown(pairs.outcomes)
     back = np.exp if part.model.is_ratio else np.asarray
     return Agreement(
         Curve(back(values.mean(axis=0)[shown]), back(differences[shown])),

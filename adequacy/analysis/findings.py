@@ -112,7 +112,8 @@ def _exclusion(plan: Plan, part: ModelSet, *, law_first: bool) -> Exclusion:
     if time := dict(rejecting).get("time"):
         level_is_time = name == "scale" and plan.problem.curves.witness == "time"
         if level_is_time or abs(time.statistic) > abs(cause.statistic):
-            name, cause = "time", time
+            name = "time"
+            cause = time
     law = min((item for item in rejecting if item[1].about == "law"), key=_priority, default=None)
     if law_first and law and not law[1].omnibus and law[1].pvalue < cause.pvalue:
         name, cause = law

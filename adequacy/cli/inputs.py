@@ -74,16 +74,7 @@ _SEVERAL = {
     "outcome": "; repeat it to analyse each of several",
     "treated": "; for a matrix with an outcome in each row, repeat it and --control, and give --by",
 }
-_OF_EXAMPLES = {
-    "covariates",
-    "adjust",
-    "cluster",
-    "event_value",
-    "censored_value",
-    "resolution",
-    "rounding",
-    "time_unit",
-}
+_OF_EXAMPLES = {"covariates", "adjust", "cluster", "time_unit", *_OPTIONS["how cells are read"]}
 
 
 def _flag(name: str) -> str:

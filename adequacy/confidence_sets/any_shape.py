@@ -19,7 +19,9 @@ class AnyShape(Test):
     """`at` gives the test at a stated shape, and `start` is the log shape to search from."""
 
     def __init__(self, sample: Sample, at: Callable[[float], Test], start: float) -> None:
-        self._test, self._start, self._bounds = at, start, log_shape_bounds(sample.pairs)
+        self._test = at
+        self._start = start
+        self._bounds = log_shape_bounds(sample.pairs)
         self._step = math.sqrt(2 / sample.pairs.members.events.sum())
 
     def _at(self, log_shape: float) -> Test:

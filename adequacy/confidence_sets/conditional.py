@@ -42,7 +42,8 @@ class ConditionalTest(Test):
 
     def invert_and_check(self, alpha: float) -> tuple[Inversion, Check]:
         """Each check is made while its draws are at hand."""
-        parts, checks = [], {}
+        parts = []
+        checks = {}
         for rounding in self.sample.recording.roundings:
             assessor = self._assessor(rounding)
             parts.append(replace(self._invert(assessor, alpha), rounding=rounding))
@@ -52,7 +53,9 @@ class ConditionalTest(Test):
         return found, checks[found.rounding]
 
     def _invert(self, assessor: Assessor, alpha: float) -> Inversion:
-        n, model, blocks = len(self.sample.pairs), self.model, assessor.blocks
+        n = len(self.sample.pairs)
+        model = self.model
+        blocks = assessor.blocks
         axis = Axis.around(*model.start(blocks[0]), is_ratio=model.is_ratio)
         if assessor.ks_share == 1 and all(lines := [model.logit_line(draws) for draws in blocks]):
             offsets, slopes = zip(*filter(None, lines), strict=True)

@@ -48,7 +48,9 @@ class LikelihoodTest(Test):
         if self.sample.free or self.sample.pairs.design:
             return {}
         ratios = self.ratios
-        root, best, stated = ratios.shape_root(ratios.best), ratios.with_free_shape.shape, ratios.best.shape
+        root = ratios.shape_root(ratios.best)
+        best = ratios.with_free_shape.shape
+        stated = ratios.best.shape
         departure = (
             f"the times are {'more' if best > stated else 'less'} regular than the model allows "
             f"(best Weibull shape {best:.3g}, not {stated:g})"
@@ -57,8 +59,11 @@ class LikelihoodTest(Test):
         return {"shape": Component(root, self.bootstrap.shape_pvalue(root), share, departure)}
 
     def _components(self, effect: float) -> dict[str, Component]:
-        ratios, model = self.ratios, self.model
-        lack, drop, lam = ratios.lack_of_fit, ratios.drop(model.theta(effect)), ratios.surface.overall.lam
+        ratios = self.ratios
+        model = self.model
+        lack = ratios.lack_of_fit
+        drop = ratios.drop(model.theta(effect))
+        lam = ratios.surface.overall.lam
         cause = (
             f"the effect is more nearly constant at a {'higher' if lam > model.lam else 'lower'} λ "
             f"({lam:.2f}, not {model.lam:g})"
@@ -79,7 +84,9 @@ class LikelihoodTest(Test):
             raise InputError(
                 f"So few resamples could never exclude a model at this level. Give n_resamples={needed} or more."
             )
-        ratios, effect, bar = self.ratios, self.model.effect, -math.log(alpha)
+        ratios = self.ratios
+        effect = self.model.effect
+        bar = -math.log(alpha)
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
         best = effect(ratios.estimate)
         shape = ratios.best.shape

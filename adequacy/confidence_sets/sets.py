@@ -95,7 +95,8 @@ class ModelSet(Result):
         """The p-value against the effect, around the set."""
         if self._search is None or self.best is None:
             return None
-        test, axis = self._search[0], self._search[1].axis
+        test = self._search[0]
+        axis = self._search[1].axis
         ends = [end for interval in self.intervals for end in interval] or [self.best.effect]
         effects = np.r_[axis.span(min(ends), max(ends), 36), self.best.effect, ends]
         effects = np.unique(effects[np.isfinite(effects) & ((effects > 0) | (not self.model.is_ratio))])

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import special
 
+from adequacy.numerics import discrete
 from adequacy.results import Array
 
 # This stands for an infinite θ.
@@ -18,12 +19,7 @@ class Patterns:
     def __init__(self, at_risk: Array, events: Array) -> None:
         shape = (int(at_risk.max(initial=1)) + 1,) * 4
         codes = np.ravel_multi_index(tuple(np.vstack([at_risk, events]).astype(np.intp)), shape)
-        if shape[0] < 16:
-            present = np.bincount(codes) > 0
-            distinct = np.flatnonzero(present)
-            self.index = (np.cumsum(present) - 1)[codes]
-        else:
-            distinct, self.index = np.unique(codes, return_inverse=True)
+        distinct, self.index = discrete.distinct(codes)
         self.counts = np.array(np.unravel_index(distinct, shape))
         self.number = np.bincount(self.index, minlength=distinct.size)
 

@@ -96,7 +96,7 @@ class Root:
         perfect = self.equations.statistic == "wald" and not variances[0]
         scores = np.divide(totals, spread, out=np.full(spread.size, 0.0 if perfect else np.nan), where=spread > 0)
         if not self._independent:  # a few linked groups may supply the whole variance
-            scores = np.array([normal_score(score, self.df) for score in scores])
+            scores = normal_score(scores, self.df)
         # Data without error have a standard error of zero, which the search cannot step by.
         se = np.maximum(np.sqrt(np.abs(variances)), 1e-13 * (1 + np.abs(self.parameters)))
         return Examination(se, scores, inverse[:, 0] / (inverse[0, 0] or 1.0))
@@ -122,7 +122,7 @@ class Root:
         if self._independent and (own := self.equations.own_z(effect)) is not None:
             return own
         if self._by_estimate:
-            return normal_score((self.parameters[0] - effect) / self.examine().se[0], self.df)
+            return float(normal_score((self.parameters[0] - effect) / self.examine().se[0], self.df))
         return self._score(effect)
 
     def _score(self, effect: float) -> float:
@@ -142,7 +142,7 @@ class Root:
             size = max(size - np.abs(values[values != 0]).min(), 0)
         observed = self._sandwich.around_mean(values)
         expected = self._expected(terms, direction[None])[0]
-        by_sandwich = normal_score(size / math.sqrt(observed), self._sandwich.df) if observed > 0 else 1e3
+        by_sandwich = float(normal_score(size / math.sqrt(observed), self._sandwich.df)) if observed > 0 else 1e3
         by_model = size / math.sqrt(expected) if expected > 0 else 1e3
         return math.copysign(min(by_sandwich, by_model), total) if size else 0.0
 

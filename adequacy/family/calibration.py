@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from adequacy.results import Array
+from adequacy.results import SMALLEST_PVALUE, Array
 
 # What χ²₁ is multiplied by in the intervals for λ, and for θ at a stated shape. No verdict rests on either.
 # The study `widening` derives them: each is the largest that any of its settings needs (docs/validation.md).
-LAM_WIDENING, THETA_WIDENING = 1.8, 1.4
+LAM_WIDENING = 1.8
+THETA_WIDENING = 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Bootstrap:
         """
         size = self.roots.size
         t = (root - self.roots.mean()) / (self.roots.std(ddof=1) * math.sqrt(1 + 1 / size) + 1e-9)
-        return -math.copysign(special.ndtri(max(special.stdtr(size - 1, -abs(t)), 1e-300)), -t)
+        return -math.copysign(special.ndtri(max(special.stdtr(size - 1, -abs(t)), SMALLEST_PVALUE)), -t)
 
     def shape_pvalue(self, root: float) -> float:
         return float(2 * special.ndtr(-abs(self.shape_score(root))))

@@ -9,7 +9,7 @@ import numpy as np
 from adequacy.models.shapes import log_extent, time_unit
 from adequacy.pairs import Pairs
 from adequacy.pairs.recording import limits
-from adequacy.results import Array
+from adequacy.results import TINY, Array
 
 # An event within this many steps of zero enters as its cell's probability. Further out the density at the
 # midpoint agrees with that to about one part in 10,000.
@@ -40,9 +40,13 @@ class Cohort:
 
     @classmethod
     def of(cls, pairs: Pairs, rounding: str, shape: float) -> "Cohort":
-        members, step, unit = pairs.members, pairs.resolution, time_unit(pairs)
-        times, extent = pairs.recording.midpoints(rounding) / unit, log_extent(pairs) - math.log(unit)
-        cell, edges = np.zeros((2, len(pairs)), np.intp), np.zeros((2, 0))
+        members = pairs.members
+        step = pairs.resolution
+        unit = time_unit(pairs)
+        times = pairs.recording.midpoints(rounding) / unit
+        extent = log_extent(pairs) - math.log(unit)
+        cell = np.zeros((2, len(pairs)), np.intp)
+        edges = np.zeros((2, 0))
         if pairs.design:
             spent = times**shape - (0 if members.entry is None else (members.entry / unit) ** shape)
             times = members.total(np.maximum(spent, members.events * 1e-6 * times**shape)) ** (1 / shape)
@@ -50,10 +54,12 @@ class Cohort:
         elif step:
             wide = pairs.events & (pairs.outcomes < (_WIDE_CELLS - 0.25) * step)
             sixteenths, index = np.unique(np.rint(16 * pairs.outcomes[wide] / step), return_inverse=True)
-            cell[wide], edges = index + 1, np.array(limits(sixteenths / 16, 1, rounding))
+            cell[wide] = index + 1
+            edges = np.array(limits(sixteenths / 16, 1, rounding))
         # A time censored at zero says nothing, and nor does one this short.
         log_time = np.log(times, out=np.full(times.shape, extent[0] - 600), where=times > 0).reshape(2, -1)
-        events, variance = members.total(members.events), np.zeros((2, 1))
+        events = members.total(members.events)
+        variance = np.zeros((2, 1))
         return cls(
             np.ones(len(pairs)), events, log_time, variance, cell, edges * step / unit, extent, unit, step / unit
         )
@@ -95,7 +101,9 @@ class Kernel:
     """A cohort with its times raised to the Weibull shape, which makes them exponential."""
 
     def __init__(self, cohort: Cohort, shape: float, grid_step: float = GRID_STEP) -> None:
-        self.cohort, self.shape, self._grid_step = cohort, shape, grid_step
+        self.cohort = cohort
+        self.shape = shape
+        self._grid_step = grid_step
         times = np.exp(shape * cohort.log_time + shape**2 / 2 * cohort.log_variance)
         jacobian = math.log(shape) + (shape - 1) * cohort.log_time
         low, high = cohort.edges**shape
@@ -115,7 +123,7 @@ class Kernel:
         kernel = np.concatenate([log_rates, rates]).T @ self._features
         if self._widths.size:
             table = np.zeros((*rates.shape, self._widths.size + 1))
-            mass = rates[..., None] * self._widths + 1e-300
+            mass = rates[..., None] * self._widths + TINY
             table[..., 1:] = np.log(-np.expm1(-mass) / mass)
             for arm, (columns, cells) in enumerate(self.cohort.wide):
                 kernel[:, columns] += table[arm].take(cells, axis=1)

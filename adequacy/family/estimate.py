@@ -173,7 +173,8 @@ def fit_family(
     theta, loglik = surface.best(lam)
     rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale
     effects = PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(np.full(len(pairs), 1 / len(pairs))))
-    theta, interval = theta / surface.times.scale**lam, _lam_interval(surface, _cutoff(surface, confidence_level))
+    theta = theta / surface.times.scale**lam
+    interval = _lam_interval(surface, _cutoff(surface, confidence_level))
     return FamilyFit(
         "profile", lam, theta, surface.times.shape, loglik, interval, confidence_level, 0.0, effects, surface
     )

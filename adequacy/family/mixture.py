@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from adequacy.family.cohort import Kernel
 from adequacy.models import boxcox
-from adequacy.results import Array
+from adequacy.results import TINY, Array
 
 _MOST_ROUNDS = 60
 _MOST_TO_SLIDE = 60
@@ -46,7 +46,10 @@ class Mixture:
 
 class _Inner:
     def __init__(self, design: Kernel, lam: float, theta: float) -> None:
-        self.design, self.lam, self.theta, self.cohort = design, lam, theta, design.cohort
+        self.design = design
+        self.lam = lam
+        self.theta = theta
+        self.cohort = design.cohort
         self.grid_rates = boxcox.log_rates(design.grid, lam, theta)
         kernel = design.log_kernel(self.grid_rates)
         self.offset = kernel.max(axis=0)
@@ -64,14 +67,16 @@ class _Inner:
         target = boxcox.orthogonal(near.log_rates * (self.design.shape / near.shape), self.lam)
         anchors = np.interp(target, boxcox.orthogonal(self.grid_rates, self.lam), self.design.grid)
         order = np.argsort(anchors, kind="stable")
-        anchors, weights = anchors[order], near.weights[order]
+        anchors = anchors[order]
+        weights = near.weights[order]
         starts = np.flatnonzero(np.r_[True, np.diff(anchors) > _SAME_ATOM])
         total = np.add.reduceat(weights, starts)
         return np.add.reduceat(anchors * weights, starts) / total, total
 
     def cover(self, poor: Array) -> tuple[Array, Array]:
         """Atoms near the best rates of the columns that the present atoms cannot explain."""
-        grid, cohort = self.design.grid, self.cohort
+        grid = self.design.grid
+        cohort = self.cohort
         best = self.grid_kernel[:, poor].argmax(axis=0)
         inner = (best > 10) & (best < grid.size - 12)
         weights = np.bincount(np.where(inner, best // 3 * 3 + 1, best), cohort.weight[poor]) / cohort.n
@@ -111,20 +116,22 @@ class _Inner:
 
 def _vertex(before: Array, here: Array, after: Array) -> tuple[Array, Array]:
     """The place, in steps, and the height of the top of a parabola through three points."""
-    bend = np.maximum(2 * here - before - after, np.abs(after - before) / 4 + 1e-300)
+    bend = np.maximum(2 * here - before - after, np.abs(after - before) / 4 + TINY)
     shift = (after - before) / bend / 2
     return shift, here + shift * (after - before) / 4
 
 
 def solve(design: Kernel, lam: float, theta: float, near: Mixture | None, *, certify: bool = False) -> Mixture:
     """The best distribution of pair effects. It stops when gains are negligible, or if `certify`, proved so."""
-    problem, cohort = _Inner(design, lam, theta), design.cohort
+    problem = _Inner(design, lam, theta)
+    cohort = design.cohort
     anchors, weights = problem.carry(near) if near else problem.cover(cohort.weight > 0)
     kernel = problem.kernel(anchors)
     # At the maximum no column's scaled density is below its share of the pairs.
     if near and (poor := weights @ kernel < 0.03 * cohort.weight / cohort.n).any():
         anchors, weights = map(np.concatenate, zip((anchors, weights), problem.cover(poor), strict=True))
-        kernel, weights = problem.kernel(anchors), weights / weights.sum()
+        kernel = problem.kernel(anchors)
+        weights = weights / weights.sum()
     density = weights @ kernel
     loglik = float(cohort.weight @ np.log(density))
     nudge = min(0.06, 2 / np.sqrt(cohort.n))
@@ -143,11 +150,15 @@ def solve(design: Kernel, lam: float, theta: float, near: Mixture | None, *, cer
         for _ in range(12):
             trial = proposal / proposal.sum() @ kernel
             if (gain := float(cohort.weight @ np.log(trial)) - loglik) >= -1e-13 * cohort.n:
-                weights, density, loglik = proposal / proposal.sum(), trial, loglik + gain
+                weights = proposal / proposal.sum()
+                density = trial
+                loglik = loglik + gain
                 break
             proposal = (weights + proposal) / 2
         keep = weights > 0
-        anchors, weights, kernel = anchors[keep], weights[keep], kernel[keep]
+        anchors = anchors[keep]
+        weights = weights[keep]
+        kernel = kernel[keep]
     loglik += float(cohort.weight @ (problem.offset + design.constant))
     return Mixture(lam, theta, design.shape, loglik, anchors, weights, gap)
 

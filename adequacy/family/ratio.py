@@ -16,7 +16,8 @@ class LikelihoodRatios:
     """The likelihood ratios for one λ. θ is raw: in the data's own units."""
 
     def __init__(self, surface: Surface, lam: float) -> None:
-        self.surface, self.best = surface, surface.best(lam)
+        self.surface = surface
+        self.best = surface.best(lam)
         self._factor = surface.raw_factor(lam, self.best.shape)
         self.estimate = self.best.theta * self._factor
 
@@ -54,12 +55,14 @@ class LikelihoodRatios:
         return self.surface.from_neighbour(self.best.lam, self.best, shape) if self.surface.free else self.best
 
     def shape_interval(self, bootstrap: Bootstrap, confidence_level: float) -> Interval:
-        z, free = float(special.ndtri((1 + confidence_level) / 2)), self.best
+        z = float(special.ndtri((1 + confidence_level) / 2))
+        free = self.best
 
         def score(log_shape: float) -> float:
             return bootstrap.shape_score(self.shape_root(self.at_shape(math.exp(log_shape))))
 
-        start, step = math.log(free.shape), 2 / math.sqrt(self.surface.n_events)
+        start = math.log(free.shape)
+        step = 2 / math.sqrt(self.surface.n_events)
         low, high = self.surface.shape_bounds
         return (
             math.exp(search.crossing(lambda x: score(x) - z, start, step, low, 1e-2)),

@@ -42,7 +42,8 @@ class FittedMixture:
 
     @classmethod
     def of(cls, surface: Surface, fit: Mixture) -> "FittedMixture":
-        pairs, (shortest, longest) = surface.pairs, fit.shape * surface.cohort.extent
+        pairs = surface.pairs
+        shortest, longest = fit.shape * surface.cohort.extent
         # Atoms that stand for a zero or infinite rate are brought near the data's range.
         anchors = np.clip(fit.anchors, -longest - 6, -shortest + 6)
         log_rates = np.clip(boxcox.log_rates(anchors, fit.lam, fit.theta), -longest - 30, -shortest + 30)

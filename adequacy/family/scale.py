@@ -113,7 +113,8 @@ class Nodes:
 
     def estimate(self) -> float | None:
         """Where `lead` is zero: between the ratio and the difference if it changes sign there, or else beyond them."""
-        ratio, difference = self[0.0].lead, self[1.0].lead
+        ratio = self[0.0].lead
+        difference = self[1.0].lead
         if ratio * difference < 0:
             return self.zero(_lead, 0.0, 1) if ratio else 0.0
         if not ratio and not difference:

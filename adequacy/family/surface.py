@@ -15,7 +15,7 @@ from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape, log_shape_bounds, rough_theta, starting_shape
 from adequacy.numerics import search
 from adequacy.pairs import Pairs
-from adequacy.results import Array
+from adequacy.results import TINY, Array
 
 SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
@@ -29,8 +29,12 @@ class Surface:
     """The mixture likelihood of these pairs. θ is in units of the typical time unless called raw."""
 
     def __init__(self, pairs: Pairs, shape: Shape, rounding: str, reference: float = 1.0) -> None:
-        self.pairs, self.shape, self.rounding, self.reference = pairs, shape, rounding, reference
-        self.free, self.n_events = shape == "free", int(pairs.members.events.sum())
+        self.pairs = pairs
+        self.shape = shape
+        self.rounding = rounding
+        self.reference = reference
+        self.free = shape == "free"
+        self.n_events = int(pairs.members.events.sum())
         self._first_shape = starting_shape(pairs) if shape == "free" else shape
         self.full = Cohort.of(pairs, rounding, self._first_shape)
         # Merging biases the shape by about width²/40, which must stay well below its standard error.
@@ -90,7 +94,7 @@ class Surface:
         log_rates = np.clip(fit.log_rates, -longest - 1, -shortest)
         size = np.exp(-np.logaddexp(*(2 * lam * log_rates)))
         information = 2 * self.n_events * fit.weights * seen * size
-        return information + 1e-300, boxcox.parameters(np.exp(log_rates[0]), np.exp(log_rates[1]), lam)[1]
+        return information + TINY, boxcox.parameters(np.exp(log_rates[0]), np.exp(log_rates[1]), lam)[1]
 
     def maximise(self, start: Mixture, *, lam: bool = False, shape: bool = False) -> Mixture:
         """Climb in θ, and in λ and the shape if asked."""
@@ -141,13 +145,16 @@ class Surface:
 
     def _efficient(self, fit: Mixture, scores: Array, weights: Array) -> Array:
         """The information left in the scores once the atoms' weights and places are allowed for."""
-        design, root = self.design(fit.shape), np.sqrt(self.cohort.weight)
+        design = self.design(fit.shape)
+        root = np.sqrt(self.cohort.weight)
         slopes = design.log_kernel(replace(fit, anchors=fit.anchors + 1e-4).log_rates) - design.log_kernel(
             fit.log_rates
         )
         nuisance = np.concatenate([weights, weights * np.clip(slopes * 1e4, -1e3, 1e3)]) * root
         scores = np.clip(scores, -1e4, 1e4) * root
-        gram, cross, whole = nuisance @ nuisance.T, nuisance @ scores.T, scores @ scores.T
+        gram = nuisance @ nuisance.T
+        cross = nuisance @ scores.T
+        whole = scores @ scores.T
         gram += np.diag(1e-4 * gram.diagonal() + 1e-9)
         return 1.001 * whole - cross.T @ np.linalg.solve(gram, cross)
 

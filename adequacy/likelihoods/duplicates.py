@@ -12,7 +12,7 @@ from adequacy.errors import InputError, require_choice, require_level, require_n
 from adequacy.models import KINDS
 from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
-from adequacy.results import Curve, Interval, Result
+from adequacy.results import TINY, Curve, Interval, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -71,7 +71,7 @@ class _Duplicates:
 
 def _log_lower_gamma(a: float, x: float) -> float:
     """The log of the regularised lower incomplete gamma function, also where that underflows."""
-    x = max(x, 1e-300)
+    x = max(x, TINY)
     if x >= a:
         return math.log(special.gammainc(a, x))
     return a * math.log(x) - x - math.lgamma(a + 1) + math.log(special.hyp1f1(1, a + 1, x))

@@ -66,9 +66,11 @@ class _Smooth(ABC):
         hessian = approx_fprime(best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True)
         # A parameter at its bound, such as pair effects with no spread, leaves a flat direction.
         values, vectors = np.linalg.eigh(-hessian[np.ix_(self.free, self.free)])
-        covariance, scores = np.zeros_like(hessian), self.scores(best)
+        covariance = np.zeros_like(hessian)
+        scores = self.scores(best)
         covariance[np.ix_(self.free, self.free)] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
-        peak, se = _Peak(self, best, self.loglik(best), covariance, scores @ scores.T), math.sqrt(covariance[0, 0])
+        peak = _Peak(self, best, self.loglik(best), covariance, scores @ scores.T)
+        se = math.sqrt(covariance[0, 0])
         return Profile(
             partial(peak.drop, 0),
             axis_at(best[0], se),
@@ -95,14 +97,16 @@ class _Peak:
     products: Array
 
     def drop(self, index: int, value: float) -> float:
-        likelihood, slopes = self.likelihood, self.covariance[index] / self.covariance[index, index]
+        likelihood = self.likelihood
+        slopes = self.covariance[index] / self.covariance[index, index]
         start = np.clip(self.best + np.clip(slopes * (value - self.best[index]), -1, 1), *likelihood.bounds)
         start[index] = value
         free = likelihood.free & (np.arange(start.size) != index)
         return 2 * (self.loglik - likelihood.loglik(likelihood.climb(start, free, self.products, 1e-5)))
 
     def shape_ends(self, confidence_level: float) -> Interval:
-        most, last = special.chdtri(1, 1 - confidence_level), self.best.size - 1
+        most = special.chdtri(1, 1 - confidence_level)
+        last = self.best.size - 1
         step = min(2 * math.sqrt(self.covariance[last, last]), 1)
         low, high = (
             search.crossing(lambda x: self.drop(last, x) - most, self.best[last], step, limit, 1e-4)
@@ -140,7 +144,8 @@ class GammaLikelihood(_Smooth):
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
         super().__init__(pairs, shape)
         self._treated, self._control = pairs.events.astype(float)
-        self._count, self._both = self._treated + self._control, self._treated * self._control
+        self._count = self._treated + self._control
+        self._both = self._treated * self._control
         self._event_logs = (self.logs * pairs.events).sum(axis=0)
         self._totals = tuple(
             x.sum() for x in (self._treated - self._control, self._count, self._both, self._event_logs)
@@ -153,13 +158,15 @@ class GammaLikelihood(_Smooth):
 
     def loglik(self, parameters: Array) -> float:
         theta, log_alpha, log_mean, log_shape = parameters
-        alpha, (excess, events, both, logs) = math.exp(log_alpha), self._totals
+        alpha = math.exp(log_alpha)
+        excess, events, both, logs = self._totals
         fixed = excess * theta + events * (log_mean + log_shape - math.log(self.unit)) + both * math.log1p(1 / alpha)
         exposure = self._exposures(parameters).sum(axis=0)
         return float(fixed + math.expm1(log_shape) * logs - (alpha + self._count) @ np.log1p(exposure / alpha))
 
     def scores(self, parameters: Array) -> Array:
-        alpha, shape, (treated, control) = *np.exp(parameters[1::2]), self._exposures(parameters)
+        alpha, shape = np.exp(parameters[1::2])
+        treated, control = self._exposures(parameters)
         total = treated + control
         frailty = (alpha + self._count) / (alpha + total)  # the pair effect's posterior mean, relative to the prior's
         return np.array(

@@ -19,7 +19,7 @@ from adequacy.numerics.profile import Profile, axis_at, coin_loglik, maximise, o
 from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
 from adequacy.pairs.limits import MIN_PAIRS
-from adequacy.results import Array
+from adequacy.results import TINY, Array
 
 LARGEST_COUNT = 10**9
 
@@ -44,9 +44,8 @@ def mantel_haenszel(pairs: Pairs, *, is_ratio: bool) -> tuple[float, float]:
     if not is_ratio:
         return float(rates[0] - rates[1]) / weight.sum(), math.sqrt(variances.sum()) / weight.sum()
     least = float(np.mean(weight / exposures)) / 2
-    return float((rates[0] + least) / (rates[1] + least)), math.sqrt(
-        np.sum((variances + 2 * least**2) / (rates + least) ** 2)
-    )
+    se = math.sqrt(np.sum((variances + 2 * least**2) / (rates + least) ** 2))
+    return float((rates[0] + least) / (rates[1] + least)), se
 
 
 class _Counted(Model):
@@ -116,7 +115,8 @@ def _marginal_difference(sample: Sample, model: Model) -> Profile:
 
 def _totals_loglik(counts: Array, exposures: Array, delta: float) -> float:
     (higher, lower), (more, less) = (x[:: 1 if delta >= 0 else -1].tolist() for x in (counts, exposures))
-    gap, whole = abs(delta), more + less
+    gap = abs(delta)
+    whole = more + less
     half = ((higher + lower) / whole - gap) / 2
     root = math.sqrt(half * half + lower * gap / whole)
     level = half + root if half >= 0 else lower * gap / whole / (root - half)
@@ -128,12 +128,13 @@ def _totals_loglik(counts: Array, exposures: Array, delta: float) -> float:
 
 def _weighted_difference(counts: Array, exposures: Array, delta: float) -> float:
     """−z²/2 for the rates' difference, weighted by about 1/total and averaged over the Poisson draw."""
-    added, total = abs(delta) * exposures[int(delta > 0)], counts.sum(axis=0)
+    added = abs(delta) * exposures[int(delta > 0)]
+    total = counts.sum(axis=0)
     decays = discrete.decays(float((total + added).max()))[:, None]
     weights = decays * np.exp(added * np.expm1(-decays) - decays * total) * exposures.prod(axis=0)
     rates = counts / exposures
     variance = weights.sum(axis=0) ** 2 @ ((total + added) / exposures.prod(axis=0))
-    return -float(np.sum(weights * (rates[0] - rates[1] - delta * np.exp(-decays))) ** 2 / (variance + 1e-300)) / 2
+    return -float(np.sum(weights * (rates[0] - rates[1] - delta * np.exp(-decays))) ** 2 / (variance + TINY)) / 2
 
 
 class _Poisson(_Counted):

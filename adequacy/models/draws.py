@@ -15,9 +15,12 @@ T = TypeVar("T")
 Seed = int | np.random.Generator | None
 
 # Rows, and the multiplier of a good Korobov lattice with that many points.
-_MANY, _FEW, _MANY_UP_TO = (32, 7), (8, 3), 25_000
+_MANY = (32, 7)
+_FEW = (8, 3)
+_MANY_UP_TO = 25_000
 # Beyond these, one row and its opposite. With exposures no tail probability is shared, so a row costs far more.
-_FEW_UP_TO, _EXPOSED_UP_TO = 200_000, 2000
+_FEW_UP_TO = 200_000
+_EXPOSED_UP_TO = 2000
 # Rows are analysed in blocks of about this many values, which bounds memory and stays in cache.
 _BLOCK = 16_000
 MODEL_STREAMS = 4
@@ -37,10 +40,12 @@ class Noise:
     """
 
     def __init__(self, pairs: Pairs, seed: int) -> None:
-        self.pairs, self.seed = pairs, seed
+        self.pairs = pairs
+        self.seed = seed
         self.rows, self._multiplier = _MANY if len(pairs) <= _MANY_UP_TO else _FEW
         if len(pairs) > (_EXPOSED_UP_TO if "exposure" in pairs.design else _FEW_UP_TO):
-            self.rows, self._multiplier = 2, 1
+            self.rows = 2
+            self._multiplier = 1
         self._shifts: dict[int, Array] = {}
 
     @cached_property
@@ -101,7 +106,8 @@ class Draws:
         self.values = values
         self.treated, self.control = (values[:, arm] for arm in noise.pairs.members.arms)
         self.pairs = noise.pairs
-        self._noise, self._rows = noise, rows
+        self._noise = noise
+        self._rows = rows
         self._kept: dict[Any, Any] = {}
 
     def uniform(self, stream: int = 0) -> Array:

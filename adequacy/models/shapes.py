@@ -45,7 +45,8 @@ def starting_shape(pairs: Pairs) -> float:
 
 def free_shape_obstacle(pairs: Pairs) -> str | None:
     """Why the shape cannot be left free, if so: a search stopped by its limit would exclude models wrongly."""
-    guess, limit = rough_shape(pairs), largest_shape(pairs)
+    guess = rough_shape(pairs)
+    limit = largest_shape(pairs)
     if 1.25 * guess <= limit:
         return None
     if 1.25 * guess <= SHAPE_RANGE[1]:

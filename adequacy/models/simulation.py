@@ -195,9 +195,8 @@ def _population(
     shape = scenario.get("shape", 1.0)
     level = medians * np.exp(scenario.get("spread", 1.0) * z)
     shift = np.sum(shifts, axis=0) if shifts else None
-    return Population(
-        members, level, shift, scenario.get("lam"), median, shape, Baseline.weibull(shape, median)
-    ), adjusters
+    baseline = Baseline.weibull(shape, median)
+    return Population(members, level, shift, scenario.get("lam"), median, shape, baseline), adjusters
 
 
 def with_competing(members: Members, rates: Array, shape: float, rng: np.random.Generator) -> Members:

@@ -8,7 +8,7 @@ from scipy import special
 
 from adequacy.models.base import Model
 from adequacy.models.draws import Draws
-from adequacy.numerics.tails import log_normal_two_sided
+from adequacy.numerics.tails import log_normal_two_sided, normal_score
 from adequacy.pairs.recording.thresholds import MOST_ROUNDING
 from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
 
@@ -92,7 +92,7 @@ class Sphere:
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, None]:
         found = differences(model, draws)
         t = (found.mean - model.theta(effect)) / found.se
-        return np.column_stack([_normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
+        return np.column_stack([normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
 
     def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
         two_sided = dict(zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True))
@@ -130,19 +130,13 @@ def _standardised(values: Array, precision: Array) -> Array:
 
 
 def _correlation_score(r: Array, n: int) -> Array:
-    return _normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
+    return normal_score(r * np.sqrt((n - 2) / (1 - r * r)), n - 2)
 
 
 def _correlation(one: Array, other: Array) -> Array:
     one, other = (x - x.mean(axis=1, keepdims=True) for x in (one, other))
     size = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
     return np.clip(np.vecdot(one, other) / np.where(size > 0, size, 1), -1 + 1e-16, 1 - 1e-16)
-
-
-def _normal_score(t: Array, df: int) -> Array:
-    """The z with the same tail as Student's t; Wallace's approximation where that underflows."""
-    tail = special.stdtr(df, -np.abs(t))
-    return np.copysign(np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), np.sqrt(df * np.log1p(t * t / df))), t)
 
 
 def _shapiro(values: Array, level: Array) -> Array:

@@ -114,8 +114,10 @@ class Additive(FamilyModel):
             return shares(draws.treated, draws.control)
         # Work from the arm with the higher rate, where nothing overflows.
         fast, slow = (draws.treated, draws.control) if effect > 0 else (draws.control, draws.treated)
-        gap, total = -2 * abs(effect), fast + slow
-        whole, exponent = np.expm1(gap * total), gap * fast
+        gap = -2 * abs(effect)
+        total = fast + slow
+        whole = np.expm1(gap * total)
+        exponent = gap * fast
         lower, upper = np.expm1(exponent) / whole, np.exp(exponent) * np.expm1(gap * slow) / whole
         return Residuals(lower, total, upper) if effect > 0 else Residuals(upper, total, lower)
 
@@ -196,7 +198,8 @@ class _ComplexNormal:
 
 def _transport_noise(draws: Draws) -> _ComplexNormal:
     # Polar coordinates suit a lattice: the rule is far more accurate than in Cartesian ones.
-    radius_squared, cosine = -2 * np.log(draws.uniform(0)), np.cos(np.pi * draws.uniform(1))
+    radius_squared = -2 * np.log(draws.uniform(0))
+    cosine = np.cos(np.pi * draws.uniform(1))
     return _ComplexNormal(np.sqrt(radius_squared) * cosine, radius_squared * (1 - cosine * cosine))
 
 

@@ -18,19 +18,21 @@ def decays(largest: float) -> Array:
 
 def poisson_quantile(uniform: Array, means: Array) -> Array:
     """The quantiles at `uniform`, shape (rows, columns), of Poisson laws with one mean for each column."""
-    distinct = means[:1] if means.min() == means.max() else np.unique(means)
-    if distinct.size == 1:
-        return _from_table(uniform, distinct[0])
-    if distinct.size <= _MOST_TABLES:
+    if means.min() == means.max():
+        return _from_table(uniform, means[0])
+    if (tabled := np.unique(means)).size <= _MOST_TABLES:
         found = np.empty(uniform.shape)
-        for mean in distinct:
+        for mean in tabled:
             found[:, means == mean] = _from_table(uniform[:, means == mean], mean)
         return found
-    z, means = special.ndtri(uniform), np.broadcast_to(means, uniform.shape).ravel()
+    z = special.ndtri(uniform)
+    means = np.broadcast_to(means, uniform.shape).ravel()
     counts = np.maximum(np.rint(means + np.sqrt(means) * z.ravel() + (z.ravel() ** 2 - 1) / 6), 0)
     unsure = np.arange(counts.size)
     while unsure.size:  # Cornish and Fisher's guess is seldom more than one out
-        k, mean, u = counts[unsure], means[unsure], uniform.ravel()[unsure]
+        k = counts[unsure]
+        mean = means[unsure]
+        u = uniform.ravel()[unsure]
         through = special.pdtr(k, mean)
         move = np.where(u > through + 1e-12, 1, (k > 0) * -1 * (u < through - _poisson(k, mean) * 1.00001 - 1e-12))
         counts[unsure] += move
@@ -53,25 +55,28 @@ def binomial_transform(successes: Array, failures: Array, odds: Array | float, w
     """The chance of fewer successes, and of more, each with its share `within` of the chance of just these."""
     index: Array | slice = slice(None)
     if isinstance(odds, float):
-        successes, failures, index = _distinct(successes, failures)
+        successes, failures, index = _distinct_pairs(successes, failures)
     below, through = (_at_least(failures + k, successes + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
     above, onward = (_at_least(successes + k, failures + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
     return below + within * (through - below), onward + within * (above - onward)
 
 
-def _distinct(one: Array, other: Array) -> tuple[Array, Array, Array]:
+def _distinct_pairs(one: Array, other: Array) -> tuple[Array, Array, Array]:
     """Counts repeat, and the binomial tails are the costly part."""
     base = int(other.max()) + 1
     if float(one.max()) * base > 2**62:
         both, index = np.unique(one + 1j * other, return_inverse=True)
         return both.real, both.imag, index
-    keys = one.astype(np.int64) * base + other.astype(np.int64)
-    if keys.max() < 8 * keys.size:
-        present = np.bincount(keys.ravel()) > 0
-        distinct, index = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
-    else:
-        distinct, index = np.unique(keys, return_inverse=True)
-    return *np.divmod(distinct, base), index
+    keys, index = distinct(one.astype(np.int64) * base + other.astype(np.int64))
+    return *np.divmod(keys, base), index
+
+
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """The distinct keys, and each one's position among them. Counting is several times faster than sorting."""
+    if keys.max(initial=0) >= 8 * keys.size:
+        return np.unique(keys, return_inverse=True)
+    present = np.bincount(keys.ravel()) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
 
 
 def _at_least(successes: Array, failures: Array, chance: Array | float) -> Array:

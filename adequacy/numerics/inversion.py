@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scipy import optimize
 
 from adequacy.numerics.search import Axis, lowest
-from adequacy.results import Interval
+from adequacy.results import TINY, Interval
 
 # Well before −log p reaches this, a p-value is too small for a float.
 _UNDERFLOW = 1000
@@ -30,7 +30,10 @@ class PValueSearch:
     """
 
     def __init__(self, probe: Callable[[float], Evaluation], axis: Axis, bar: float, nodes: int) -> None:
-        self._probe, self.axis, self.bar, self._nodes = probe, axis, bar, nodes
+        self._probe = probe
+        self.axis = axis
+        self.bar = bar
+        self._nodes = nodes
         self._seen: dict[float, Evaluation] = {}
         self.neg_log_p(axis.start)
         self.neg_log_p(axis.start + math.copysign(1.5 * axis.step, axis.start))
@@ -81,7 +84,8 @@ class PValueSearch:
 
     def _extend(self, least: float) -> float | None:
         """A position beyond the side where the effect's z is furthest from out of reach."""
-        reach, nodes = self._reach(), sorted(self._seen)
+        reach = self._reach()
+        nodes = sorted(self._seen)
         sense = math.copysign(1, self._seen[nodes[-1]].effect_z - self._seen[nodes[0]].effect_z)
         sides = [
             (sense * side * self._seen[outer].effect_z, side, outer, inner)
@@ -93,7 +97,8 @@ class PValueSearch:
         if not sides:
             return None
         outward, side, outer, inner = min(sides)
-        gap, rise = abs(outer - inner), outward - sense * side * self._seen[inner].effect_z
+        gap = abs(outer - inner)
+        rise = outward - sense * side * self._seen[inner].effect_z
         target = 0 if outward < -reach / 2 else 1.1 * reach
         step = min((target - outward) * gap / rise, 100 * gap) if rise > 0 else 2 * gap
         return side * min(side * outer + max(min(step, 4), least), self.axis.limit)
@@ -121,9 +126,10 @@ class PValueSearch:
     def _towards_lowest(self, nodes: list[float]) -> None:
         """Up to three steps to the foot of the parabola through the lowest node and its neighbours."""
         for _ in range(3):
-            (a, b, c), (fa, fb, fc) = nodes, map(self.neg_log_p, nodes)
+            a, b, c = nodes
+            fa, fb, fc = map(self.neg_log_p, nodes)
             left, right = (b - a) * (fc - fb), (c - b) * (fa - fb)
-            foot = b + ((c - b) * right - (b - a) * left) / (2 * (left + right) + 1e-300)
+            foot = b + ((c - b) * right - (b - a) * left) / (2 * (left + right) + TINY)
             gain = fb - self.neg_log_p(foot)
             if abs(gain) < 0.01:
                 return
@@ -157,12 +163,13 @@ class PValueSearch:
         """The positions at which −log p is below the bar."""
         nodes = sorted(self._seen)
         inside = [self.neg_log_p(node) < self.bar for node in nodes]
-        ends = [-math.inf] * inside[0]
+        ends = [-math.inf] if inside[0] else []
         for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
             if was != now:
                 # SciPy leaves its function in a reference cycle, so a bound method would keep the draws alive.
-                ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + 1e-300))
-        ends += [math.inf] * inside[-1]
+                ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + TINY))
+        if inside[-1]:
+            ends.append(math.inf)
         return list(zip(ends[::2], ends[1::2], strict=True))
 
 

@@ -16,7 +16,8 @@ def distances(uniform: Array) -> tuple[float, float]:
 
     They are NaN if a value is outside [0, 1].
     """
-    values, total = uniform.ravel(), uniform.size
+    values = uniform.ravel()
+    total = uniform.size
     if total <= _SORT_UP_TO:
         ordered = np.sort(values)
         return sorted_distances(ordered) if 0 <= ordered[0] <= ordered[-1] <= 1 + 1e-9 else (math.nan, math.nan)

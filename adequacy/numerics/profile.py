@@ -77,7 +77,8 @@ def maximise(loglik: search.Function, axis: search.Axis, note: str) -> Profile:
     """The profile of a smooth log-likelihood with one parameter and one peak."""
     peak = search.descend(lambda x: -loglik(axis.effect(x)), axis.start, axis.step, (-axis.limit, axis.limit), 1e-9)
     theta = axis.effect(peak)
-    top, step = loglik(theta), 0.01 * (axis.effect(peak + axis.step) - theta)
+    top = loglik(theta)
+    step = 0.01 * (axis.effect(peak + axis.step) - theta)
     curvature = (2 * top - loglik(theta - step) - loglik(theta + step)) / step**2
     se = curvature**-0.5 if curvature > 0 else math.inf
     return Profile.of(loglik, replace(axis, start=peak), se, note)

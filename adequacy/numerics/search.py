@@ -97,13 +97,12 @@ def descend(function: Function, start: float, step: float, bounds: Interval, tol
     function = cache(function)
     start = min(max(start, bounds[0]), bounds[1])
     nodes = sorted({max(start - step, bounds[0]), start, min(start + step, bounds[1])})
-    while (best := min(nodes, key=lambda x: (function(x), abs(x - start)))) in (
-        nodes[0],
-        nodes[-1],
-    ) and best not in bounds:
+    while True:
+        best = min(nodes, key=lambda x: (function(x), abs(x - start)))
+        if best in bounds or nodes[0] < best < nodes[-1]:
+            return lowest(function, nodes, tolerance)
         step *= 2
         nodes = sorted([*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])])
-    return lowest(function, nodes, tolerance)
 
 
 def climb(

@@ -2,9 +2,10 @@
 
 import math
 
+import numpy as np
 from scipy import special
 
-from adequacy.results import SMALLEST_PVALUE
+from adequacy.results import SMALLEST_PVALUE, Array
 
 
 def log_tail(pvalue: float, z: float) -> float:
@@ -22,10 +23,10 @@ def log_chi2_two_sided(statistic: float, df: float) -> float:
     return log_tail(2 * tail, math.sqrt(2 * statistic) - math.sqrt(2 * df))
 
 
-def normal_score(t: float, df: float) -> float:
+def normal_score(t: Array | float, df: float) -> Array:
     """The z with the same tail as Student's t; Wallace's approximation where that underflows."""
-    if math.isinf(df):
-        return t
-    tail = special.stdtr(df, -abs(t))
-    size = -special.ndtri(tail) if tail > SMALLEST_PVALUE else math.sqrt(df * math.log1p(min(abs(t), 1e100) ** 2 / df))
-    return math.copysign(size, t)
+    tail = special.stdtr(df, -np.abs(t))
+    if np.min(tail, initial=1) > SMALLEST_PVALUE:
+        return np.copysign(special.ndtri(tail), t)
+    far = t if math.isinf(df) else np.sqrt(df * np.log1p(np.minimum(np.abs(t), 1e100) ** 2 / df))
+    return np.copysign(np.where(tail > SMALLEST_PVALUE, special.ndtri(tail), far), t)

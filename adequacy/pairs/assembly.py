@@ -71,6 +71,7 @@ def join_spells(records: Records, origin: Origin) -> tuple[Records, Array]:
     before = order[:-1][continues]
     after = order[1:][continues]
     faults = {
+        "repeats another in the same set. Remove the copy": fields["outcome"][after] == fields["outcome"][before],
         "does not start where the one before stops. Name the start of each row with entry= (--entry), or split the "
         "file with --by": ~np.isclose(entry[after], fields["outcome"][before], rtol=1e-9, atol=0),
         "follows an event. Keep each person's rows up to their first event": (

@@ -98,7 +98,10 @@ class Adjusters:
     @classmethod
     def of(cls, variables: Iterable[Variable], members: Members) -> "Adjusters":
         """Rows that are the same within every set are left out."""
-        names, labels, rows, scales = [], [], [], []
+        names = []
+        labels = []
+        rows = []
+        scales = []
         for variable in variables:
             first = 1 if variable.levels else 0
             for label, column in zip(variable.labels[first:], variable.columns[first:] * 1.0, strict=True):

@@ -26,9 +26,11 @@ def read_status(
     if "event" in columns:
         status, coding = _read_codes(request.missing.emptied(columns["event"]), request)
     elif outcomes.marked is not None:
-        status, coding = 1.0 - (outcomes.marked | lacking), {"+ or >": "censored", "unmarked": "event"}
+        status = 1.0 - (outcomes.marked | lacking)
+        coding = {"+ or >": "censored", "unmarked": "event"}
     elif last_seen is not None:
-        status, coding = 1.0 - lacking, {"no time": "censored", "a time": "event"}
+        status = 1.0 - lacking
+        coding = {"no time": "censored", "a time": "event"}
     else:
         return fields, {}
     if outcomes.marked is not None:

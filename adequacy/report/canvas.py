@@ -14,7 +14,9 @@ from adequacy.results import Array
 Panels = Axes | Iterable[Axes] | None
 
 PANEL = (4.2, 3.6)
-BAND, POINTS, MUTED = "0.88", "0.45", "0.35"
+BAND = "0.88"
+POINTS = "0.45"
+MUTED = "0.35"
 # Okabe and Ito's colours, each with a dash of its own.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)), (0, (1, 3)))
@@ -67,7 +69,8 @@ def literal(*texts: Text) -> None:
     """Neither TeX nor mathematics. A character that the font lacks comes from another font, or is spelled out."""
     for text in texts:
         text.set(parse_math=False, usetex=False)
-        words, font = text.get_text(), text.get_fontproperties()
+        words = text.get_text()
+        font = text.get_fontproperties()
         if words.isascii() or not (lacking := set(words) - {"\n"} - _glyphs(font_manager.findfont(font))):
             continue
         if family := _family_with(frozenset(lacking)):
@@ -105,7 +108,8 @@ def name_ticks(ax: Axes, names: list[str]) -> None:
     if 36 < len(names) * max(map(len, names), default=0) <= 80:
         names = [name.replace(" to ", " to\n") for name in names]
     lines = [len(line) for name in names for line in name.split("\n")]
-    step, slanted = 1 + len(names) // 16, len(names) * max(lines, default=0) > 44
+    step = 1 + len(names) // 16
+    slanted = len(names) * max(lines, default=0) > 44
     style: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(0, len(names), step))
     texts = ax.set_xticklabels(names[::step], **style)
@@ -126,7 +130,8 @@ def spread_out(ax: Axes, which: str, values: Array) -> None:
     positive = values[values > 0]
     if not positive.size or values.min() < 0:
         return
-    axis, span = getattr(ax, f"{which}axis"), positive.max() / positive.min()
+    axis = getattr(ax, f"{which}axis")
+    span = positive.max() / positive.min()
     if values.min() == 0:
         getattr(ax, f"set_{which}scale")("symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5)
         axis.get_major_locator().set_params(numticks=6)

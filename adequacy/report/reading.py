@@ -83,6 +83,8 @@ def recorded(sample: Sample) -> str:
     match timing.cause:
         case "stated":
             return ", each between its own bounds"
+        case "visits" if step == sample.resolution:
+            return f", in steps of {step:.3g} (rounded up, as at visits)"
         case "visits":
             return f", found at visits about {step:.3g} apart, so each lies anywhere since the visit before"
         case "rough visits":

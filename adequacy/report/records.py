@@ -180,7 +180,8 @@ def _rows(many: Analyses) -> list[Record]:
             shared["lam_low"], shared["lam_high"] = scale.lam_interval
         for row in _model_rows(result):
             if pieces := row["contrast_intervals"]:
-                row["compatible_low"], row["compatible_high"] = pieces[0][0], pieces[-1][1]
+                row["compatible_low"] = pieces[0][0]
+                row["compatible_high"] = pieces[-1][1]
             if obstacle := result[row["model"]].obstacle:
                 row |= {"error": obstacle, "compatible": None}
             rows.append(empty | shared | {name: value for name, value in row.items() if name in empty})

@@ -34,6 +34,8 @@ def _table(table: TableBlock) -> str:
     cells = [[printable(cell) for cell in row] for row in (table.rows[0], *(row.values() for row in table.rows))]
     # The last column wraps, if that can keep the table within the page.
     *others, _ = (max(map(len, column)) + 2 for column in zip(*cells, strict=True))
-    widths = [*others, max(_WIDTH - sum(others), _NARROWEST)]
-    text = tabulate(cells, tablefmt="plain", disable_numparse=True, maxcolwidths=widths)
+    room = max(_WIDTH - sum(others), _NARROWEST)
+    text = tabulate(
+        [[*row, textwrap.fill(last, room)] for *row, last in cells], tablefmt="plain", disable_numparse=True
+    )
     return f"{printable(table.title)}\n{text}".lstrip("\n")

@@ -18,7 +18,7 @@ from adequacy.numerics import kolmogorov, normal
 from adequacy.numerics.inversion import Evaluation
 from adequacy.numerics.parallel import over_blocks
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
-from adequacy.results import Array, FrozenDict, frozen
+from adequacy.results import TINY, Array, FrozenDict, frozen
 
 _NONE = np.empty(0)
 _COVARIATE_SHARE = 0.5
@@ -42,13 +42,14 @@ class Projection:
     def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals]:
         residuals = model.residuals(draws, effect)
         z, first, second = _projected(model, residuals)
-        length, before = _dot(first, first) + 1e-300, _dot(second, second)
+        length = _dot(first, first) + TINY
+        before = _dot(second, second)
         second = second - (_dot(first, second) / length)[:, None] * first
         after = _dot(second, second)
         distinct = after > 1e-20 * before  # with all S equal there is one direction only
         found = np.empty((len(z), 4))
         found[:, 0] = _dot(z, first) / np.sqrt(length)
-        found[:, 1] = distinct * _dot(z, second) / np.sqrt(after + 1e-300)
+        found[:, 1] = distinct * _dot(z, second) / np.sqrt(after + TINY)
         found[:, 2] = _dot(z, z) - found[:, 0] ** 2 - found[:, 1] ** 2
         found[:, 3] = 1 + distinct
         return found, residuals
@@ -96,9 +97,14 @@ class Assessor:
     def __init__(
         self, sample: Sample, model: Model, draw: Callable[[], Sequence[Draws]], ks_only: bool, n_jobs: int | None
     ) -> None:
-        self.sample, self.model, self._draw, self.blocks, self._n_jobs = sample, model, draw, draw(), n_jobs
+        self.sample = sample
+        self.model = model
+        self._draw = draw
+        self.blocks = draw()
+        self._n_jobs = n_jobs
         self.battery: Battery | None = None if ks_only else model.battery or Projection()
-        own, shares = own_share(sample), self.battery.shares if self.battery else {}
+        own = own_share(sample)
+        shares = self.battery.shares if self.battery else {}
         self.shares = {name: round(own * share, 9) for name, share in shares.items()}
         self.ks_share = round(own * (1 - sum(shares.values())), 9)
         self.columns = sample.columns
@@ -152,7 +158,8 @@ class Assessor:
         evidence = self.evidence(effect)
         found = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)} if self.ks_share else {}
         if self.battery:
-            logs, about = self.battery.log_pvalues(evidence.statistics, evidence.n), getattr(self.battery, "about", {})
+            logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
+            about = getattr(self.battery, "about", {})
             for name, (statistic, departure) in self.battery.describe(evidence.statistics, evidence.n).items():
                 pvalue = math.exp(logs[name])
                 found[name] = Component(statistic, pvalue, self.shares[name], departure, about.get(name, "law"))
@@ -174,12 +181,14 @@ def _along(model: Model, residuals: Residuals, columns: Array) -> Array:
     """The scores' coordinate along each centred covariate times the effect's direction. Given S, it is normal."""
     z, first, _ = _projected(model, residuals)
     columns = columns if residuals.used is None else columns[:, residuals.used]
-    weight, signal = first * first, z * first
-    length = weight.sum(axis=1, keepdims=True) + 1e-300
-    mean, squares = weight @ columns.T / length, weight @ (columns * columns).T
+    weight = first * first
+    signal = z * first
+    length = weight.sum(axis=1, keepdims=True) + TINY
+    mean = weight @ columns.T / length
+    squares = weight @ (columns * columns).T
     variance = squares - length * mean**2
     found = signal @ columns.T - mean * signal.sum(axis=1, keepdims=True)
-    return np.where(variance > 1e-10 * squares, found, 0) / np.sqrt(np.abs(variance) + 1e-300)
+    return np.where(variance > 1e-10 * squares, found, 0) / np.sqrt(np.abs(variance) + TINY)
 
 
 def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect: float) -> Residuals:

@@ -1,6 +1,7 @@
 """`python -m tests.benchmarks [NAME ...]` reruns the benchmarks into docs/performance.md. It needs R."""
 
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 import adequacy as aq
-from tests import generators
+from tests import curves, generators
 from tests.benchmarks.clock import FOLDER, command, r_seconds, saved, seconds, shown
 from tests.generators import HAZARDS
 from tests.pages import rewrite
@@ -77,37 +78,80 @@ def by_hand(pairs, models):
             stats.kstest(residual(size), "uniform")
 
 
+def adjusted(kind, n, seed):
+    return curves.MAKE[kind](0, n, np.random.default_rng(seed), adjusters=5, covariate=False)
+
+
+def assays(seed):
+    return {k: aq.simulate("lognormal", effect=1.1, n=50, spread=0.5, rng=100 * seed + k) for k in range(100)}
+
+
+def with_scipy(outcomes):
+    for pairs in outcomes.values():
+        for treated, control in (pairs.outcomes, np.log(pairs.outcomes)):
+            stats.ttest_rel(treated, control)
+            stats.wilcoxon(treated, control)
+            stats.shapiro(treated - control)
+            stats.spearmanr(treated - control, treated + control)
+
+
 def peers():
     """Beside the alternatives.
 
     Medians, measured side by side in one run. The by-hand baseline is `scipy.stats.kstest` at 200 effects for each
     model, over a 150-fold range around the typical time. R's times leave out its start-up and reading. Our times
-    include the intervals.
+    include the intervals. In the last row SciPy runs its paired t, Wilcoxon, Shapiro and Spearman tests on the raw and
+    log scales.
     """
 
-    def row(job, n, ours, name, theirs, goal, make=times):
+    def row(job, n, ours, name, theirs, make=times):
         own = seconds(ours, partial(make, n))
-        cells = (job, f"{n:,}", shown(own), name, shown(theirs), f"{theirs / own:.3g}", goal)
-        return dict(zip(("job", "pairs", "adequacy", "alternative", "its time", "ratio", "goal"), cells, strict=True))
+        cells = (job, f"{n:,}", shown(own), name, shown(theirs), f"{theirs / own:.3g}")
+        return dict(zip(("job", "pairs", "adequacy", "alternative", "its time", "ratio"), cells, strict=True))
 
-    for n, goal in ((200, 40), (100_000, 40)):
+    cox = "coxph(Surv(outcome, event) ~ x + strata(id), d)"
+    frailty = cox.replace("strata", "frailty")
+    for n, repeats in ((200, 21), (100_000, 3)):
         three, one = (seconds(partial(by_hand, models=k), partial(times, n), 2 if n == 200 else 10) for k in (3, 1))
-        yield row("three-model set", n, aq.confidence_set, "by hand", three, goal)
+        yield row("three-model set", n, aq.confidence_set, "by hand", three)
         ks = partial(aq.confidence_set, method="ks", models="multiplicative")
-        yield row("KS set, multiplicative", n, ks, "by hand", one, 100)
-        cox = partial(aq.fit, model="multiplicative", likelihood="partial")
-        yield row(
-            "`partial` fit", n, cox, "`coxph`, strata", r_seconds("strata", times(n, 1000), 21 if n == 200 else 3), 2
-        )
-    for n, models, goal in ((200, HAZARDS[:1], 2), (100_000, HAZARDS, 20)):
-        theirs = r_seconds("zph", censored(n, 1000), 21 if n == 200 else 1)
+        yield row("KS set, multiplicative", n, ks, "by hand", one)
+        fit = partial(aq.fit, model="multiplicative", likelihood="partial")
+        yield row("`partial` fit", n, fit, "`coxph`, strata", r_seconds(cox, times(n, 1000), repeats))
+        terms = "x + z0 + z1 + z2 + z3 + z4 + strata(id), d)"
+        for kind, model, call in (
+            ("times", "hazard-ratio", f"coxph(Surv(outcome, event) ~ {terms}"),
+            ("binary", "odds-ratio", f"clogit(outcome ~ {terms}"),
+        ):
+            theirs = r_seconds(call, adjusted(kind, n, 1000), repeats)
+            name = f"`{call.partition('(')[0]}`"
+            yield row(f"`{model}`, 5 adjusters", n, partial(aq.fit, model=model), name, theirs, partial(adjusted, kind))
+    for n, models in ((200, HAZARDS[:1]), (100_000, HAZARDS)):
+        theirs = r_seconds(f"cox.zph({cox})", censored(n, 1000), 21 if n == 200 else 1)
         job = "`hazard-ratio` set" if len(models) == 1 else "distribution-free set"
-        yield row(job, n, partial(aq.confidence_set, models=models), "`coxph` and `cox.zph`", theirs, goal, censored)
+        yield row(job, n, partial(aq.confidence_set, models=models), "`coxph` and `cox.zph`", theirs, censored)
     gamma = partial(aq.fit, model="multiplicative", likelihood="integrated")
-    yield row("`integrated` fit", 200, gamma, "`coxph`, frailty", r_seconds("frailty", times(200, 1000), 21), 2)
-    yield row(
-        "`fit_family`", 10_000, aq.fit_family, "`coxph`, frailty", r_seconds("frailty", times(10_000, 1000), 1), 100
-    )
+    yield row("`integrated` fit", 200, gamma, "`coxph`, frailty", r_seconds(frailty, times(200, 1000), 21))
+    yield row("`fit_family`", 10_000, aq.fit_family, "`coxph`, frailty", r_seconds(frailty, times(10_000, 1000), 1))
+    many = partial(aq.analyse_many, kind="measurements")
+    yield row("100 outcomes", 50, many, "SciPy's tests", seconds(with_scipy, assays, 2), lambda _, seed: assays(seed))
+
+
+def scale():
+    """What the scale adds.
+
+    The time to find `result.scale` once the analysis is made. The truth is λ = 0.5, with a covariate.
+    """
+
+    def analysed(kind, n, seed):
+        return aq.analyse(curves.MAKE[kind](0.5, n, np.random.default_rng(seed)), models=curves.LINES[kind])
+
+    for kind in curves.MAKE:
+        sizes = {200: 0.2, 1_000_000: 0.01}
+        row = {f"{n:,} pairs": seconds(attrgetter("scale"), partial(analysed, kind, n), sizes[n]) for n in sizes}
+        yield {"outcomes": kind} | {name: shown(time) for name, time in row.items()}
+    cohort = seconds(attrgetter("scale"), lambda _: aq.analyse(aq.datasets.load("flchain")), 0.3)
+    yield {"outcomes": "`flchain`", "2,130 pairs": shown(cohort)}
 
 
 def library():
@@ -145,6 +189,7 @@ def library():
         **{f"fit, {name}": (fit("additive", name), times, 3) for name in ("conditional", "balance", "mixture")},
         **{f"fit, {name}": (fit("additive", name), times, 3) for name in ("profile", "modified-profile")},
         "precision": (aq.precision, measurements, 3),
+        "analyse, summary": (lambda pairs: aq.analyse(pairs).summary(), with_covariate, 3),
         "analyse and report": (lambda pairs: aq.analyse(pairs).to_html(), times, 3),
         "power, 100 samples": (lambda n: aq.power("additive", effect=1, n=n, n_simulations=100), lambda n, _: n, 2),
     }
@@ -204,6 +249,23 @@ def _assays(count):
     return command("analyse", path, "--by", "assay", "--kind", "measurements", "--missing", "none", "--csv")
 
 
+def _observational(n, *, linked):
+    """Five adjusters; or a control and a cluster that each link a tenth of the sets."""
+    rng = np.random.default_rng(0)
+    frame = censored(n, 0).to_frame()
+    options = [*EVENTS]
+    if linked:
+        frame["control_id"] = np.where(np.arange(n) < n // 10, 0, np.arange(n))
+        frame["centre"] = np.where(rng.random(n) < 0.1, 0, rng.integers(1, n // 20, n))
+        options += ["--control-member", "control_id", "--cluster", "centre"]
+    for k in range(0 if linked else 5):
+        frame[[f"t{k}", f"c{k}"]] = rng.normal(size=(n, 2)).round(2)
+        options += ["--adjust", f"z{k}=t{k},c{k}"]
+    frame.to_csv(path := Path(FOLDER.name, "observational.csv"), index=False)
+    time, memory = command("analyse", path, *options)
+    return f"{shown(time)}, {memory:.2f} GB"
+
+
 def limits():
     """Start-up, growth and limits.
 
@@ -220,6 +282,9 @@ def limits():
         "`adequacy analyse --example flchain`": shown(command("analyse", "--example", "flchain")[0]),
         "4,000 pairs of Weibull times in whole days": shown(command("analyse", days)[0]),
         "100,000 sets of five, with five covariates": f"{shown(sets[0])}, {sets[1]:.2f} GB",
+        "a million pairs with five adjusters": _observational(10**6, linked=False),
+        "100,000 pairs, a tenth linked by one control and a tenth by one cluster": _observational(10**5, linked=True),
+        "a million such pairs": _observational(10**6, linked=True),
         "5,000 outcomes of 50 paired measurements": f"{shown(many[0])}, {many[1]:.2f} GB",
         "growth from 500 outcomes": f"{many[0] / few[0]:.1f}",
         "growth of `adequacy analyse` from 100,000 pairs": f"{whole[1] / whole[0]:.1f}",
@@ -229,4 +294,4 @@ def limits():
 
 
 if __name__ == "__main__":
-    rewrite("performance.md", [peers, library, commands, limits])
+    rewrite("performance.md", [peers, scale, library, commands, limits])

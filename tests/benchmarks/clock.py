@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 
-import numpy as np
+import pandas as pd
 
 from tests.scenarios import standard
 
@@ -46,22 +46,14 @@ def command(*arguments, status=0, cap=0):
     return median(row[0] for row in found), found[0][1] / 1e6
 
 
-def r_seconds(term, pairs, repeats):
-    """The median time of `coxph` with this term, without R's start-up or reading. "zph" is strata, then `cox.zph`."""
-    path = Path(FOLDER.name, "long.csv")
-    arm, pair = np.indices(pairs.outcomes.shape).reshape(2, -1)
-    np.savetxt(
-        path,
-        np.c_[arm, pair, pairs.outcomes.ravel(), pairs.events.ravel()],
-        "%.15g",
-        ",",
-        header="x,id,time,event",
-        comments="",
-    )
-    fit = f"coxph(Surv(time, event) ~ x + {term.replace('zph', 'strata')}(id), d)"
+def r_seconds(call, pairs, repeats):
+    """The median time of this call on the pairs, as the data frame `d`, without R's start-up or reading."""
+    members, path = pairs.members, Path(FOLDER.name, "long.csv")
+    columns = {"x": members.treated * 1, "id": members.sets, "outcome": members.values, "event": members.events * 1}
+    pd.DataFrame(columns | {each.name: each.values for each in pairs.parts.adjusters}).to_csv(path, index=False)
     script = (
         f"library(survival); d <- read.csv(commandArgs(TRUE)[1]); cat(median(replicate({repeats}, {{t <- Sys.time(); "
-        f"{'cox.zph' * (term == 'zph')}({fit}); as.numeric(Sys.time() - t, units = 'secs')}})))"
+        f"{call}; as.numeric(Sys.time() - t, units = 'secs')}})))"
     )
     return float(subprocess.run(["Rscript", "-e", script, path], capture_output=True, check=True).stdout)
 

@@ -77,13 +77,14 @@ def score(make, model, n, settings, options, powered, rng):
 
 
 def settled(run, count, columns):
-    """`run(count, round)` gives a row for each sample. While any of these columns covers under 93.5%, it is run again
-    with new samples, up to eight times as many in all.
+    """`run(count, round)` gives a row for each sample. While any of these columns covers under 93.5%, the samples are
+    doubled, up to 32-fold, unless it is short by two simulation errors.
     """
     found = run(count, 0)
-    for again in range(1, 4):
-        known = ~np.isnan(found[:, columns])
-        if np.all(np.nansum(found[:, columns], axis=0) >= 0.935 * known.sum(axis=0)):
+    for again in range(1, 6):
+        known = np.sum(~np.isnan(found[:, columns]), axis=0)
+        shortfall = 0.935 * known - np.nansum(found[:, columns], axis=0)
+        if np.all(shortfall <= 0) or (again > 3 and np.any(shortfall > 2 * np.sqrt(0.935 * 0.065 * known))):
             break
         found = np.vstack([found, run(count * 2 ** (again - 1), again)])
     return found
@@ -97,7 +98,9 @@ def table(make, models, n, count, label, *, powered=0.15, options=None, **settin
         return runs(partial(score, make), size, model, n, settings, options or {}, powered * (not again), seed=seed)
 
     # With more noise in one arm, the set is not meant to cover.
-    return padded([settled(partial(run, model), count, [1] if settings.get("unequal") else [0, 1]) for model in models])
+    judged = [1] if settings.get("unequal") else [0, 1]
+    # A few samples are shown only pooled with others.
+    return padded([settled(partial(run, model), count, judged if count >= 80 else []) for model in models])
 
 
 def padded(found):

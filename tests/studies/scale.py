@@ -122,7 +122,7 @@ def observational():
     The least per cent coverage over eight cells: a true ratio and a true difference, at 50, 300, 2,000 and 20,000 sets
     (250, 200, 100 and 25 samples). The power is to exclude the other of the two at 2,000 sets, for a true ratio /
     difference. Each adjuster is half a standard deviation higher in the treated arm. Clusters have lognormal sizes, and
-    the effect varies between them by 20%. The competing hazard depends on the set's level and on the arm.
+    each arm of each has noise of its own. The competing hazard depends on the set's level and on the arm.
     """
     for kind, (label, design) in product(curves.MAKE, DESIGNS.items()):
         if kind == "times" or "competing" not in design:
@@ -138,18 +138,20 @@ def observational():
 def misadjusted():
     """When the adjustment is missing or of the wrong form.
 
-    Per cent coverage of the set / interval for times, from 200 samples (40 at 20,000 pairs). The one adjuster is half a
-    standard deviation higher in the treated arm. In the last rows it adds to the hazard, where the models multiply.
+    Per cent coverage of the set / interval, from 200 samples (40 at 20,000 pairs). The adjuster is half a standard
+    deviation higher in the treated arm; an additive one adds to the hazard, where the models multiply. An effect that
+    varies does so by 20% between 200 named clusters. No model is then true, and the target is the effect's mean.
     """
-    designs = {
-        "imbalance ignored": {"adjusters": 1, "adjusted": False},
-        "20 uses of a control ignored": {"reuse": 20, "linked": False},
-        "an additive adjuster": {"adjusters": 1, "additive": True},
-    }
-    for (label, design), lam in product(designs.items(), (0, 1)):
-        row = {"study": label, "true model": curves.LINES["times"][lam]}
+    designs = [
+        ("imbalance ignored", "times", {"adjusters": 1, "adjusted": False}),
+        ("20 uses of a control ignored", "times", {"reuse": 20, "linked": False}),
+        ("an additive adjuster", "times", {"adjusters": 1, "additive": True}),
+        *(("an effect that varies", kind, {"clusters": 200, "varying": True}) for kind in ("times", "counts")),
+    ]
+    for (label, kind, design), lam in product(designs, (0, 1)):
+        row = {"study": label, "model": curves.LINES[kind][lam]}
         for n, count in {300: 200, 2000: 200, 20_000: 40}.items():
-            cell = runs(_score, count, "times", lam, n, design)
+            cell = runs(_score, count, kind, lam, n, design)
             row[f"{n:,} pairs"] = f"{percent(cell[:, SET], 0)} / {percent(cell[:, INTERVAL], 0)}"
         yield row
 

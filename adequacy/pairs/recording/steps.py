@@ -58,7 +58,8 @@ def are_few(count: int, total: int) -> bool:
 
 def _find_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
     """The grid of the commonest values. The least value has no say, since it may stand in for zero."""
-    distinct, counts = distinct[1:], counts[1:]
+    distinct = distinct[1:]
+    counts = counts[1:]
     common = np.flatnonzero(counts >= max(2, counts.max(initial=0) / 20))
     common = common[np.argsort(-counts[common], kind="stable")]
     # Many common values fix the grid best, but the more are taken, the likelier one of them is off it.
@@ -74,7 +75,8 @@ def _heap_through(common: Array, distinct: Array, counts: Array, fine: float) ->
     # The origin is on its own grid whatever the rounding.
     total = counts.sum() - counts[common[0]]
     strays = int(counts @ ~Heap(step, origin).holds(distinct))
-    share, chance = 1 - strays / total, max(fine / step, 0.02)
+    share = 1 - strays / total
+    chance = max(fine / step, 0.02)
     evidence = float(total * special.rel_entr([share, 1 - share], [chance, 1 - chance]).sum())
     return (
         Heap(step, origin, strays, evidence)
@@ -87,7 +89,8 @@ def _minority_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
     """A grid through zero whose values are far commoner than their neighbours, though most values are off it."""
     if distinct[0] < 0 or not (positive := distinct > 0).any():
         return None
-    values, counts = distinct[positive], counts[positive]
+    values = distinct[positive]
+    counts = counts[positive]
     common = np.argpartition(-counts, min(3, counts.size - 1))[:4]
     steps = {values[i] / k for i in common for k in (1, 2, 3) if counts[i] >= 3 and values[i] / k >= 4.5 * fine}
     found = []
@@ -96,7 +99,8 @@ def _minority_heap(distinct: Array, counts: Array, fine: float) -> Heap | None:
         if (on := counts[off <= (fine / 2 or SLACK * step)]).size < 2:
             continue
         # The commonest value may have suggested the grid, or be a heap of its own, so it is no evidence.
-        near, hits = counts @ (off <= (2.5 * fine or 5 * SLACK * step)) - on.max(), on.sum() - on.max()
+        near = counts @ (off <= (2.5 * fine or 5 * SLACK * step)) - on.max()
+        hits = on.sum() - on.max()
         evidence = float(near * special.rel_entr([hits / near, 1 - hits / near], [0.2, 0.8]).sum())
         if hits > 0.35 * near and evidence > MINOR_HEAP_EVIDENCE:
             found.append(Heap(step, 0.0, int(counts.sum() - on.sum()), evidence))
@@ -151,7 +155,8 @@ def _largest_step(sizes: Array, gaps: Array, least: float, slack: float, error: 
 
 def _narrow(low: Array, high: Array, value: float, slack: float, error: float) -> tuple[Array, Array]:
     """The parts of the ranges of 1/step in which `value` is near a whole number of steps."""
-    under, over = max(value - error, value / 4), value + error
+    under = max(value - error, value / 4)
+    over = value + error
     first = np.ceil(low * under - slack)
     counts = np.maximum(np.floor(high * over + slack) - first + 1, 0)
     # Keep the largest steps when there are too many candidates to follow.

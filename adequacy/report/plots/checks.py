@@ -23,7 +23,8 @@ def uniformity(result: Found, *, model: str | None = None, qq: bool = False, ax:
 
     def draw(ax: Axes, part: ModelSet) -> None:
         assert part.best
-        shape, ks = diagnostics.uniformity(first_set(result), part), part.best.components["ks"]
+        shape = diagnostics.uniformity(first_set(result), part)
+        ks = part.best.components["ks"]
         fill, centre = (ax.fill_betweenx, shape.u) if qq else (ax.fill_between, 0)
         fill(shape.u, centre - shape.band, centre + shape.band, color=BAND, label=_band(1 - shape.alpha))
         ax.plot([0, 1], [0, qq], color="0.4", linewidth=0.8)
@@ -43,7 +44,8 @@ def residuals(result: Found, *, model: str | None = None, ax: Panels = None) -> 
     """Normal scores, or standardised balances, against the pair's level. Leaving the band suggests a wrong scale."""
 
     def draw(ax: Axes, part: ModelSet) -> None:
-        trend, pairs = diagnostics.trend(first_set(result), part), result.pairs
+        trend = diagnostics.trend(first_set(result), part)
+        pairs = result.pairs
         x = trend.smooth.x if trend.points else np.arange(trend.band.size)
         shade: dict[str, Any] = {"color": "0.75", "alpha": 0.6, "linewidth": 0, "zorder": 2}
         ax.fill_between(x, -trend.band, trend.band, label=_band(part.confidence_level), **shade)
@@ -70,7 +72,8 @@ def pvalues(result: Found, *, model: str | None = None, ax: Panels = None) -> An
 
     def draw(ax: Axes, part: ModelSet) -> None:
         assert part.curve and part.best
-        curve, alpha = diagnostics.in_contrasts(part.curve, part.model), 1 - part.confidence_level
+        curve = diagnostics.in_contrasts(part.curve, part.model)
+        alpha = 1 - part.confidence_level
         for i, piece in enumerate(part.contrast_intervals):
             ax.axvspan(*np.clip(piece, curve.x[0], curve.x[-1]), color=BAND, label=None if i else "compatible effects")
         ax.plot(curve.x, curve.y, **naming.style(result, part, linestyle="-"))

@@ -28,8 +28,10 @@ _CENSORED = {
 def pairs(result: Analysis, *, ax: Axes | None = None) -> Axes:
     """Treated against control, with censoring marked and each fitted model's curve."""
     naming.require_analysis(result, "pairs")
-    shown, data = diagnostics.scatter(result.confidence_set), result.pairs
-    ax, values = panel(ax), shown.values
+    shown = diagnostics.scatter(result.confidence_set)
+    data = result.pairs
+    ax = panel(ax)
+    values = shown.values
     for events, (marker, meaning) in _CENSORED.items():
         treated, control = values[:, np.equal(shown.events.T, events).all(axis=1)]
         style: dict[str, Any] = {"facecolors": "none"} if marker in "^>" else {}
@@ -60,7 +62,8 @@ def survival(result: Found, *, ax: Axes | None = None) -> Axes:
     """
     if "survival" not in (kind := result.sample.kind).plots:
         raise InputError(f"Survival curves are for times to an event, not {kind.outcomes}.")
-    ax, data = panel(ax, SURVIVAL_SIZE), result.pairs
+    ax = panel(ax, SURVIVAL_SIZE)
+    data = result.pairs
     start, end = extent(data)
     times = np.asarray(ticker.MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(start, end))
     times = times[(times >= start) & (times <= end)]
@@ -88,8 +91,10 @@ def bland_altman(result: Found, *, model: str | None = None, ax: Panels = None) 
     """Differences against means, or ratios against geometric means, with limits of agreement and their intervals."""
 
     def draw(ax: Axes, part: ModelSet) -> None:
-        agreement, ratio = diagnostics.agreement(first_set(result), part), part.model.is_ratio
-        limits, points = agreement.limits, agreement.points
+        agreement = diagnostics.agreement(first_set(result), part)
+        ratio = part.model.is_ratio
+        limits = agreement.limits
+        points = agreement.points
         canvas.scatter(ax, points.x, points.y, len(result.pairs), zorder=2)
         lines = (limits.lower, "--", None), (agreement.mean, "-", "mean"), (limits.upper, "--", "mean ± 1.96 sd")
         for value, dash, name in lines:

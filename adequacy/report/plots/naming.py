@@ -34,7 +34,8 @@ def style(result: Found, part: ModelSet, **changes: Any) -> dict[str, Any]:
 
 
 def arm(data: Pairs, index: int) -> str:
-    name, column = data.origin.arms[index], data.origin.columns[index]
+    name = data.origin.arms[index]
+    column = data.origin.columns[index]
     return short(name) if name == column else f"{short(column)}, {short(name)}"
 
 

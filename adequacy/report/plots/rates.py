@@ -15,7 +15,8 @@ from adequacy.report.formats import percent
 
 def power(result: Power, *, ax: Axes | None = None) -> Axes:
     """The chance of excluding each rival against the number of pairs, with two simulation errors."""
-    ax, sizes = panel(ax), [10]
+    ax = panel(ax)
+    sizes = [10]
     for (index, rival), marker in zip(enumerate(result.rivals.values()), cycle("osD^v<>"), strict=False):
         n, chance, se = np.array(sorted((p.n, p.power, p.se) for p in rival.stated + rival.searched)).T
         name = short(rival.name) + (f": {rival.pairs_needed:,} pairs" if rival.pairs_needed else "")
@@ -39,7 +40,8 @@ def many(analyses: Analyses, ax: Axes | None = None) -> Axes:
     """The share of outcomes that exclude each model, beside what chance alone would do to one that always held."""
     if not (tallies := analyses.tallies):
         raise InputError("No outcome could be analysed, so there is nothing to plot.")
-    ax, rows = panel(ax, many_size(analyses)), np.arange(len(tallies))
+    ax = panel(ax, many_size(analyses))
+    rows = np.arange(len(tallies))
     excluded, mean, limit = np.array(
         [np.array([t.excluded, t.by_chance, t.chance_limit]) / t.checked for t in tallies]
     ).T
