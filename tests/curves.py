@@ -140,9 +140,10 @@ def counts(lam, n, rng, *, dispersion=np.inf, **design):
 
 
 def binary(lam, n, rng, **design):
-    """Untreated risks stop at 0.45."""
+    """Untreated risks stop at 0.45. An adjuster would not multiply at that limit, so with any they are halved."""
     study = Design(n, rng, **{"hidden": 0.3, "seen": 0.55} | design)
-    risks = study.levels(lam, "binary", np.minimum(TYPICAL["binary"] * np.exp(study.log_level + study.shift / 3), 0.45))
+    typical = TYPICAL["binary"] / (2 if design.get("adjusters") else 1)
+    risks = study.levels(lam, "binary", np.minimum(typical * np.exp(study.log_level + study.shift / 3), 0.45))
     return study.pairs((study.correlated(rng.random(risks.size)) < risks) * 1.0)
 
 

@@ -131,7 +131,7 @@ def test_levels_are_in_declared_or_sorted_order(values, levels):
         ({"covariates": {"x": [61, 45, np.inf, 70, 38, 52]}}, "index 2, column 'x'.*finite"),
         ({"covariates": {"x": [1, 2]}}, "same length"),
         ({"covariates": ["x"]}, "map each name"),
-        ({"treated_exposure": 0}, "positive finite"),
+        ({"treated_exposure": 0}, "The constant 0 is no exposure"),
         ({"treated_exposure": np.nan}, "no column nan"),
         ({"control_exposure": [1, 1, 0, 1, 1, 1]}, "index 2, column 'control_exposure'.*positive"),
         ({"control_exposure": [1, np.inf, 1, 1, 1, 1]}, "index 1, column 'control_exposure'.*finite"),

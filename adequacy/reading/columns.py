@@ -81,8 +81,11 @@ class Column:
         """Refuse the first of these rows, if there is one."""
         if bad.any():
             index = bad.argmax()
-            place = f"{self.noun} {self.rows[index]}, column {self.names[index * len(self.names) // bad.size]!r}"
-            raise InputError(f"At {place}: {as_text(self.cells[self.codes[index]])[:60]!r} {problem}")
+            part = index * len(self.names) // bad.size
+            if not np.isnan(self.constants[part]):
+                raise InputError(f"The constant {self.names[part]} {problem}")
+            cell = as_text(self.cells[self.codes[index]])[:60]
+            raise InputError(f"At {self.noun} {self.rows[index]}, column {self.names[part]!r}: {cell!r} {problem}")
 
     def each(self, read: Callable[[Any], object], dtype: type = float) -> Array:
         """`read` of each row's cell."""

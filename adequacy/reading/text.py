@@ -32,7 +32,7 @@ _QUOTED = r'("(?:\\.|[^"\n])*")'
 
 def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
+    text = (content and decoded.unicode_markup) or ""
     if (content and decoded.contains_replacement_characters) or "\0" in text[:1000]:
         raise InputError(_NOT_TEXT)
     lines = list(islice(io.StringIO(text[: 2**22], newline=""), HEADER_WITHIN))
