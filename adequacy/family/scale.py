@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from statistics import median
 
 import numpy as np
 from scipy import optimize, special
@@ -84,7 +85,7 @@ class Nodes:
         if "scale" not in asked:
             return Node(lam, gap=gap, gap_interval=(low, high))
         worst = min(asked.items(), key=lambda item: item[1].pvalue / item[1].share)
-        lead = self._sense * float(np.median([root.examine().scores[0] for root in solution.roots]))
+        lead = self._sense * float(median(root.examine().scores[0] for root in solution.roots))
         pvalue = min(worst[1].pvalue / worst[1].share, 1.0)
         time_rejects = "time" in asked and asked["time"].pvalue <= self._alpha * asked["time"].share
         return Node(lam, lead, self._sense * float(scores[0]), gap, (low, high), pvalue, worst, time_rejects)
