@@ -205,3 +205,9 @@ def test_a_control_listed_twice_in_one_set_is_called_a_copy():
     }
     with pytest.raises(aq.InputError, match="Remove the copy"):
         aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="y", member="id", sets=True)
+
+
+def test_an_arms_label_does_not_make_a_row_the_header(tmp_path):
+    (tmp_path / "long.csv").write_text("set,arm,y\n1,treated,3\n1,control,2\n")
+    with pytest.raises(aq.InputError, match="The columns are: 'set', 'arm', 'y'"):
+        aq.read_pairs(tmp_path / "long.csv")

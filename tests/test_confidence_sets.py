@@ -95,7 +95,10 @@ def test_power(true, wrong, n):
 
 @pytest.mark.parametrize(
     ("options", "reason"),
-    [({"effect": 1}, "With no effect the scales coincide"), ({"effect": 2, "spread": 0}, "is not identified")],
+    [
+        ({"effect": 1}, "With little or no effect, the scales are alike"),
+        ({"effect": 2, "spread": 0}, "is not identified"),
+    ],
 )
 def test_models_that_coincide_are_all_kept_with_the_reason(options, reason):
     result = aq.analyse(aq.simulate("multiplicative", n=500, rng=0, **options))

@@ -191,3 +191,10 @@ def test_discordant_pairs_all_one_way_have_no_finite_odds_ratio(links):
     assert fit.effect == fit.interval[1] == np.inf
     if not links:  # the chance of seven in seven is 2.5% at the lower end
         assert (fit.interval[0] / (1 + fit.interval[0])) ** 7 == pytest.approx(0.025, rel=1e-3)
+
+
+@pytest.mark.parametrize("n", [20, 2000])
+def test_concordant_pairs_leave_room_for_a_few_discordant_ones(n):
+    # With none seen, the score interval allows 1.96² of them.
+    low, high = aq.fit(aq.Pairs(*[np.arange(n) % 2] * 2), "risk-difference").interval
+    assert_allclose([-low, high], 3.8415 / (n + 3.8415), rtol=0.02)

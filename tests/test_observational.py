@@ -144,7 +144,7 @@ def test_the_summary_says_what_was_adjusted_for_and_names_an_imbalance():
     both = aq.analyse(study(adjust=["bmi"], covariates=["bmi"], **TIMES))
     assert "Adjusted for bmi, and nothing else" in text(both)
     assert "imbalance" not in text(both)
-    assert "cannot apply, as their checks cannot allow for estimated adjusters" in text(both)
+    assert "cannot apply, as a check under a law cannot allow for estimated adjusters" in text(both)
     assert "Balance within sets" in both.to_html()
 
 
@@ -216,3 +216,14 @@ def test_power_for_observational_studies():
     like = aq.power(aq.analyse(study(**TIMES)), n=[20, 2000], rivals="hazard-difference", n_simulations=10)
     few, many = like["hazard-difference"].stated
     assert few.power < 0.5 < many.power
+
+
+def test_a_reused_control_is_no_cluster_of_visits():
+    pairs = aq.simulate("hazard-ratio", effect=2, n=600, reuse=10, censoring=0.2, rng=1)
+    assert pairs.recording.timing.cause == "exact"
+    with pytest.raises(aq.InputError, match="--member member"):
+        aq.Pairs.from_long(pairs.to_frame(), pair="set", arm="arm", treated="treated", outcome="outcome", event="event")
+
+
+def test_a_model_with_no_meaning_under_competing_events_is_no_rival():
+    assert list(aq.power("multiplicative", effect=2, competing=1, n=20, n_simulations=10).rivals) == ["additive"]

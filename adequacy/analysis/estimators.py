@@ -195,7 +195,8 @@ def _adjusters(problem: Problem, model: Model, confidence_level: float) -> dict[
     adds = model.kind == "measurements" and not model.is_ratio
     slopes = np.vstack([solution.first.parameters, solution.wald_intervals(confidence_level)])[:, 1:] / adjusters.scales
     slopes *= solution.equations.unit if adds else 1
-    contrasts = slopes if adds else np.exp(np.clip(slopes, -700, 700))
+    with np.errstate(over="ignore"):
+        contrasts = slopes if adds else np.exp(slopes)
     level = "odds" if model.name == "odds-ratio" else problem.sample.kind.level
     name = "difference" if adds else f"{level} ratio".removeprefix("value ")
     found = zip(adjusters.names, adjusters.labels, slopes[0].tolist(), *contrasts.tolist(), strict=True)

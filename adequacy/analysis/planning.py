@@ -204,7 +204,7 @@ def _succeeds(truth: Truth, goal: Model | float, n: int, method: str, level: flo
     if not isinstance(goal, Model):
         low, high = LAM_RANGE if plan.scale_obstacle else fit_scale(plan.problem, level).lam_interval
         return high - low <= goal and max(-low, high) < LAM_RANGE[1]
-    if goal.obstacle(pairs):
+    if goal.obstacle(pairs) and pairs.members.cause is None:  # such as a negative value, for a ratio
         return True
     return (goal.has_law or not plan.obstacle(goal)) and not model_test(plan, goal).invert(1 - level).intervals
 

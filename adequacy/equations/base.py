@@ -55,6 +55,8 @@ class Equations(ABC):
     limit = 30.0
     # Whether one of Newton's steps reaches the root.
     linear = False
+    # Whether the variance can change much across a short interval, so that Wald's will never do.
+    sparse = False
     # For sums that move in jumps, a rough standard error by which to search; otherwise 0.
     stride = 0.0
 

@@ -18,6 +18,7 @@ from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 _MOST_STATES = 10**8
+_MANY_DISCORDANT = 1000
 
 
 class Risks(Curves):
@@ -30,6 +31,7 @@ class Risks(Curves):
         pairs = sample.pairs
         self.rows = whole_sets(pairs.members, pairs.adjusters.columns)
         self.level = self.rows.typical_level
+        self.discordant = int(np.sum(self.rows.failed[0] != self.rows.failed[1]))
         self.witness = "covariates" if pairs.covariates else None
         scale = Question.trend("scale", "scale", SCALE_SHARE, "the underlying risk")
         self.questions = [scale, *covariate_questions(pairs, OWN_SHARE + COVARIATE_SHARE)] if pairs.covariates else []
@@ -68,6 +70,7 @@ class RiskLine(Line):
         self.columns = risks.sample.columns
         self.questions = risks.questions
         self.by_likelihood = self.start.size > 1
+        self.sparse = risks.discordant < _MANY_DISCORDANT
 
     @property
     def placed(self) -> Placed:  # type: ignore[override]

@@ -115,7 +115,8 @@ class Root:
     def _by_estimate(self) -> bool:
         if self.equations.stride or not self.finite or math.isinf(se := self.examine().se[0]):
             return False
-        return self._by_information or self.equations.statistic == "wald" or se < _LINEAR_WITHIN
+        linear = se < _LINEAR_WITHIN and not self.equations.sparse
+        return self._by_information or self.equations.statistic == "wald" or linear
 
     def z(self, effect: float) -> float:
         """The normal score of this effect, positive if a higher one fits. The interval and p-value both rest on it."""

@@ -79,7 +79,10 @@ class Nodes:
             return Node(lam, gap=solution.theta)
         self._roots[lam] = solution.first.parameters
         scores = solution.scores()
-        low, high = solution.wald_intervals(1 - self._alpha * (1 - SCALE_SHARE))[:, 0].tolist()
+        level = 1 - self._alpha * (1 - SCALE_SHARE)
+        low, high = solution.wald_intervals(level)[:, 0].tolist()
+        if solution.equations.sparse and lam in (0, 1):
+            low, high = (end / solution.equations.unit for end in solution.interval(level))
         gap = float(solution.first.parameters[0])
         asked = {name: c for name, c in components(solution.equations.questions, scores, "it").items() if c.share}
         if "scale" not in asked:

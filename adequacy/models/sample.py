@@ -80,9 +80,9 @@ class Sample:
     def law_obstacle(self) -> str | None:
         """Why no model with a law can take these data, if so."""
         if "adjusters" in self.pairs.design:
-            return "their checks cannot allow for estimated adjusters"
+            return "a check under a law cannot allow for estimated adjusters"
         if "links" in self.pairs.design:
-            return "their checks need independent sets"
+            return "a check under a law needs independent sets"
         return self.recording.obstacle
 
     @cached_property

@@ -339,7 +339,7 @@ class Pairs(Result):
         if self.stated_resolution is not None or self.members.lower is not None:
             return Steps(self.stated_resolution or 0.0)
         # Censored times tie at the end of follow-up without being rounded.
-        return infer_steps(self.members.values[self.members.events])
+        return infer_steps(self.members.event_values)
 
     @cached_property
     def recording(self) -> Recording:

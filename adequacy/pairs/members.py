@@ -90,6 +90,12 @@ class Members:
         person = self.person.astype(int)
         return self.mean(np.bincount(person)[person])
 
+    @property
+    def event_values(self) -> Array:
+        """The values of the events. A person's counts once, however many sets it serves."""
+        values = self.values[self.events]
+        return values if self.person is None else np.unique(values + 1j * self.person[self.events]).real
+
     def total(self, values: Array) -> Array:
         """Sums over each arm of each set: shape (..., members) becomes (..., 2, sets)."""
         summed = values if self.paired else np.add.reduceat(values * 1, self.starts.ravel(), axis=-1)

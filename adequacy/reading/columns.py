@@ -182,7 +182,11 @@ def header_fit(row: Sequence[object], wanted: Sequence[object]) -> tuple[int, in
     """How well a row would serve as the header: the wanted names that it has, and if not all, its cells with a word."""
     keys = {*map(header_key, row)}
     found = sum(header_key(name) in keys for name in wanted)
-    return found, 0 if found == len(wanted) else sum(any(map(str.isalpha, key)) for key in keys)
+    if found == len(wanted):
+        return found, 0
+    words = sum(any(map(str.isalpha, key)) for key in keys)
+    # A row with numbers is data, though an arm's label in it may be a wanted name.
+    return 0 if words < len(keys - {""}) else found, words
 
 
 def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[object]) -> tuple[tuple[int, int], int]:

@@ -27,7 +27,8 @@ _EXPOSURE = _named(
     r"|\b(alpha|α|expos?|pys?|p ?y(ea)?rs?|pyar|ptime|pop|effort|denom(inator)?|follow ?up|t ?(on|off))\b"
 )
 PERSON = _named(
-    r"^((control|case|treated|study) ?)?(id|pid|usubjid|(person|patient|subject|participant|individual) ?(id|no)?)$"
+    r"^((control|case|treated|study) ?)?"
+    r"(id|pid|usubjid|(member|person|patient|subject|participant|individual) ?(id|no)?)$"
 )
 FREQUENCY = _named(r"^(counts?|freq(uency)?|n|n ?pairs|fweight)$")
 ENTRY: Named = re.compile(

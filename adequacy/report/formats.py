@@ -25,7 +25,8 @@ def number(value: float, digits: int = 3) -> str:
 def digits_for(*intervals: Interval, least: int = 3) -> int:
     """Enough significant digits to show the width of the narrowest interval."""
     ratios = [max(abs(low), abs(high)) / (high - low) for low, high in intervals if 0 < high - low < math.inf]
-    return min(max(least, math.ceil(math.log10(max(ratios, default=1)) + 1.3)), 12)
+    narrowest = max((ratio for ratio in ratios if ratio < 1e10), default=1)  # any narrower is float error
+    return max(least, math.ceil(math.log10(narrowest) + 1.3))
 
 
 def spans(*intervals: Interval, least: int = 3) -> str:

@@ -119,7 +119,7 @@ def _fit(fit: Fit) -> list[Block]:
     lines = [" ".join(facts), f"{fit.likelihood}{'' if fit.consistent else ', biased'}: {fit.note}"]
     if fit.model.kind == "times" and (unused := fit.pairs.origin.unused_status):
         lines.append(sentences.note(Note("unused status", unused)))
-    return [TableBlock(f"Estimate from {fit.nobs:,} pairs, treated against control", rows), TextBlock(lines)]
+    return [TableBlock(f"Estimate from {fit.nobs:,} sets, treated against control", rows), TextBlock(lines)]
 
 
 @_blocks.register

@@ -15,7 +15,7 @@ def most_often(many: Analyses) -> str:
     fits = "fits most often" if len(best) == 1 else "fit equally often"
     return (
         f"A constant {listing(tally.contrast_name for tally in best)} {fits}: in {first.compatible:,} of "
-        f"{count(first.checked, 'outcome')}. If it held for all of them, chance alone would exclude it in at most "
+        f"{count(first.checked, 'outcome')}. If one model held for all, chance alone would exclude it in at most "
         f"{first.by_chance:.3g} on average, and seldom in more than {first.chance_limit:,}."
     )
 

@@ -107,7 +107,7 @@ def _design(pairs: Pairs) -> Iterator[str]:
         yield f"{count(origin.joined, 'row')} joined to the same person's next."
     if pairs.links:
         shared = {"people": pairs.accounting.people, "clusters": pairs.accounting.clusters}
-        yield f"Intervals allow for shared {listing(f'{name} ({n:,} in all)' for name, n in shared.items() if n)}."
+        yield f"Intervals allow for shared {listing(f'{name} ({n:,} distinct)' for name, n in shared.items() if n)}."
     adjusted = [variable.name for variable in pairs.parts.adjusters]
     yield f"Adjusted for {listing(adjusted)}, and nothing else." if adjusted else "Not adjusted beyond the matching."
     if pairs.covariates:

@@ -30,14 +30,15 @@ def opening(result: Analysis, words: Words) -> str:
     arms = f"for {words.treated} {'as' if first.model.is_ratio else 'than'} for {words.control}"
     size, ends = _size(first, words, "higher", "lower")
     subject = _subject(first, words)
-    if first.model.is_ratio and first.effect in (0, math.inf):
+    finite = not (first.model.is_ratio and first.effect in (0, math.inf))
+    if not finite:
         text = f"The {words.name(first.model)} for {words.treated} against {words.control} has no finite estimate"
     else:
         text = f"On average {subject} {size} {arms}"
     text += f" ({words.interval} {ends}; {p_equals(result.no_effect_pvalue)})"
     for fit in others:
         size, ends = _size(fit, words, "more", "fewer")
-        text += f", or {size} ({ends})"
+        text += f"{', or' if finite else '. The difference is'} {size} ({ends})"
     return text + "."
 
 
@@ -93,7 +94,7 @@ def scale(result: Analysis, words: Words) -> str:
     if not found.identified:
         helps = "" if result.pairs.covariates else ADVICE
         if result.findings.no_effect == "not excluded":
-            helps = " With no effect the scales coincide."
+            helps = " With little or no effect, the scales are alike."
         return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
     estimate = f"λ = {lam(found.lam, found.lam_interval)}; {_KEY})"
     if found.changes_with_time:
@@ -108,10 +109,11 @@ def scale(result: Analysis, words: Words) -> str:
 
 
 def lam(estimate: float, interval: Interval) -> str:
-    """Without its closing bracket. An end at the limit of the search is open."""
+    """Without its closing bracket. A value at the limit of the search is open."""
     places = max(2, math.ceil(1 - math.log10(min(max(interval[1] - interval[0], 1e-9), 4))))
-    low, high = (f"{end:z.{places}f}" if abs(end) < 2 else f"{math.copysign(2, end):g} or beyond" for end in interval)
-    return f"{estimate:z.{places}f} (range {low} to {high}"
+    values = (estimate, *interval)
+    best, low, high = (f"{x:z.{places}f}" if abs(x) < 2 else f"{math.copysign(2, x):g} or beyond" for x in values)
+    return f"{best} (range {low} to {high}"
 
 
 def status(part: ModelSet, cause: Exclusion | None = None) -> str:

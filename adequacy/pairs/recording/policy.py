@@ -42,7 +42,7 @@ class Recording:
 
     @cached_property
     def _times(self) -> Array:
-        return self.members.values[self.members.events]
+        return self.members.event_values
 
     @cached_property
     def _visits(self) -> Visits | None:
@@ -123,7 +123,7 @@ class Recording:
     def bounds(self, members: Members) -> Bounds:
         """The bounds of these members, who are the study's or some of them."""
         if members.lower is not None and self.members.lower is not None:
-            half = float(np.mean(self._times - self.members.lower[self.members.events])) / 2
+            half = float(np.mean(self.members.values - self.members.lower, where=self.members.events)) / 2
             middle = (members.lower + members.values) / 2
             # A hazard that falls steeply from zero puts the first events early in their intervals.
             return Bounds(members.lower, members.values, middle, members.entry, (half / 2,), overlapping=True)
