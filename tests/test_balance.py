@@ -177,3 +177,10 @@ def test_the_race_bounds_a_set_that_the_balance_leaves_open():
     inside, outside = (aq.check(pairs, "multiplicative", effect=high * factor) for factor in (0.98, 1.02))
     assert inside.pvalue > 0.05 > outside.pvalue
     assert outside.deciding == "ks"
+
+
+def test_a_mean_difference_with_few_double_events():
+    rng, runs = np.random.default_rng(0), 200
+    samples = (g.exponential("mean-additive", 1000, rng, censored=0.95) for _ in range(runs))
+    z = np.array([aq.check(pairs, "mean-additive", effect=1).components["effect"].statistic for pairs in samples])
+    assert np.mean(z**2) < 1 + 3.5 * (2 / runs) ** 0.5

@@ -149,3 +149,13 @@ def test_the_exact_checks_covariates_in_mixed_sets(model):
     z = np.array([check.components["x0"].statistic for check in checks])
     assert abs(z.mean()) < 3.5 / 150**0.5
     assert 0.6 < z.std() < 1.2
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"), [("time-ratio", {"baseline": "humped"}), ("count-ratio", {"noise": "lognormal"})]
+)
+def test_the_scale_question_keeps_its_spread_with_few_pairs(model, settings):
+    rng, runs = np.random.default_rng(0), 800
+    samples = (MAKE[BUILT_IN[model].kind](model, 50, rng, **settings) for _ in range(runs))
+    z = [aq.check(pairs, model, effect=EFFECTS[model]).components["scale"].statistic for pairs in samples]
+    assert np.std(z) < 1 + 3.5 / (2 * runs) ** 0.5

@@ -127,3 +127,9 @@ def test_the_mixtures_interval_needs_its_widening():
     samples = (g.exponential("mean-additive", 15, rng) for _ in range(runs))
     ratios = np.array([LikelihoodRatios(Surface(pairs, 1, "nearest"), -1).drop(1.0) for pairs in samples])
     assert np.mean(ratios > limit * THETA_WIDENING) < 0.05 + allowance(0.05, runs) < np.mean(ratios > limit)
+
+
+def test_a_few_sharp_visits_are_noticed_among_fifty_pairs():
+    rng, record = np.random.default_rng(0), g.at_visits(np.arange(1, 200) * 0.15, 3, 600)
+    samples = (g.exponential("additive", 50, rng, censored=0.4, record=record) for _ in range(200))
+    assert np.mean([pairs.recording.timing.cause == "step" for pairs in samples]) < 0.05

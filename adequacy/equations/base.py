@@ -57,6 +57,8 @@ class Equations(ABC):
     linear = False
     # Whether the variance can change much across a short interval, so that Wald's will never do.
     sparse = False
+    # Whether a few sets can supply most of a question's variance, as a few clusters can.
+    uneven = False
     # For sums that move in jumps, a rough standard error by which to search; otherwise 0.
     stride = 0.0
 

@@ -76,6 +76,7 @@ class AmountLine(Line):
 
     curved = False
     statistic = "wald"
+    uneven = True
     leverage: Array
 
     def __init__(self, amounts: Amounts, lam: float) -> None:

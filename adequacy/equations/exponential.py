@@ -23,6 +23,7 @@ from adequacy.results import Array
 RACE_SHARE = 0.05
 FREE_RACE_SHARE = 0.15
 _PILOT_SETS = 5000
+_FEW_SETS = 30
 _CHUNK = 2**14
 
 
@@ -54,6 +55,8 @@ class Balance(Equations):
         self.start = np.array([theta, 0.0][: 1 + sample.free])
         self.unit = (exponential.working.unit * sample.powered(sample.typical_time, self.shape)) ** -model.lam
         self.linear = bool(model.lam) and not sample.free
+        # A difference of means rests on the sets with events in both arms.
+        self.sparse = model.lam < 0 and exponential.both_failed < _FEW_SETS
         self.limit = 1e12 if model.lam else 30.0
         # The effect, the shape if it is a parameter, and then the questions.
         self._balances = weights.balances[:, [0, 2, 1, 3] if sample.free else slice(None)]
@@ -91,7 +94,10 @@ class Balance(Equations):
 
     def _covariance(self, parameters: Array, rows: int, columns: Array) -> Array:
         coefficients = self._coefficients(parameters, rows).reshape(rows, -1)
-        own = coefficients @ self._weights.moments @ coefficients.T
+        moments = self._weights.moments
+        if self.sparse:  # the working model's moments are then those at this effect, not at the first guess
+            moments = self._exponential.working.weights(self._model, float(parameters[0])).moments
+        own = coefficients @ moments @ coefficients.T
         covariance = np.diag(np.r_[np.zeros(rows), np.vecdot(columns, columns) * own[0, 0]])
         covariance[:rows, :rows] = own * self._exponential.working.n_sets
         return covariance
@@ -111,6 +117,10 @@ class Exponential:
     @cached_property
     def shape_bounds(self) -> tuple[float, float]:
         return log_shape_bounds(self.sample.pairs)
+
+    @cached_property
+    def both_failed(self) -> int:
+        return int(self.sample.pairs.members.total(self.clocks.events).all(axis=0).sum())
 
     @cached_property
     def working(self) -> WorkingModel:

@@ -71,10 +71,17 @@ class Root:
         # A sum of jumps has no derivative, so its slope is taken across the interval.
         reach = 10 * self.equations.stride
         ends = np.clip(self.interval(0.95), self.parameters[0] - reach, self.parameters[0] + reach)
-        low, high = (self.equations.terms(np.r_[end, self.parameters[1:]], asked).values.sum(axis=1) for end in ends)
+        jumps = self._by_set(ends[1], asked)
+        jumps -= self._by_set(ends[0], asked)
         slopes = terms.slopes.copy()
-        slopes[:, 0] = (high - low) / max(ends[1] - ends[0], 1e-9)
-        return replace(terms, slopes=slopes)
+        slopes[:, 0] = jumps.sum(axis=1) / max(ends[1] - ends[0], 1e-9)
+        # The jumps between the truth and the root are noise. On average that is a fifth of the way across.
+        noise = terms.noise + np.vecdot(jumps, jumps)[self.parameters.size :] / 5
+        return replace(terms, slopes=slopes, noise=noise)
+
+    def _by_set(self, effect: float, asked: int) -> Array:
+        terms = self.equations.terms(np.r_[effect, self.parameters[1:]], asked)
+        return np.array([self._sandwich.by_set(row, terms.sets) for row in terms.values], float)
 
     def _examine(self, terms: Terms) -> Examination:
         """Each row of `directions` combines the sums: a parameter's influence, or a question less its projection."""
@@ -95,7 +102,7 @@ class Root:
         # Measurements with no error at all fit perfectly. Otherwise no spread means no information.
         perfect = self.equations.statistic == "wald" and not variances[0]
         scores = np.divide(totals, spread, out=np.full(spread.size, 0.0 if perfect else np.nan), where=spread > 0)
-        if not self._independent:  # a few linked groups may supply the whole variance
+        if self.equations.uneven or not self._independent:
             scores = normal_score(scores, self.df)
         # Data without error have a standard error of zero, which the search cannot step by.
         se = np.maximum(np.sqrt(np.abs(variances)), 1e-13 * (1 + np.abs(self.parameters)))

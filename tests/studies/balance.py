@@ -9,7 +9,7 @@ import adequacy as aq
 from adequacy.analysis.findings import findings
 from tests import generators as g
 from tests.generators import EFFECTS, EXPONENTIAL
-from tests.studies.harness import by_model, cells, padded, percent, runs, settled, table
+from tests.studies.harness import by_model, cells, percent, runs, settled, table
 
 times = partial(table, g.exponential, EXPONENTIAL)
 
@@ -77,7 +77,7 @@ def hostile():
     found = [
         table(g.exponential, [m], 1000, 300, "null", powered=0, effect=1.0 * (m[1] == "u"), **null) for m in EXPONENTIAL
     ]
-    yield {"study": "no effect, 1,000 pairs"} | cells(padded([each[0] for each in found]))
+    yield {"study": "no effect, 1,000 pairs"} | cells(np.concatenate(found))
 
 
 def recorded():
@@ -119,7 +119,7 @@ def effect_sizes():
                 return table(g.exponential, [model], n, count, settings, powered=0, options=options, **settings)[0]
 
             def one(n, spread):
-                return padded([of(model, n, spread) for model in EXPONENTIAL])
+                return np.array([of(model, n, spread) for model in EXPONENTIAL])
 
             return np.concatenate([one(*each) for each in product((20, 200, 1000), (0, 1, 2))], axis=1)
 

@@ -100,13 +100,10 @@ def table(make, models, n, count, label, *, powered=0.15, options=None, **settin
     # With more noise in one arm, the set is not meant to cover.
     judged = [1] if settings.get("unequal") else [0, 1]
     # A few samples are shown only pooled with others.
-    return padded([settled(partial(run, model), count, judged if count >= 80 else []) for model in models])
-
-
-def padded(found):
-    """Arrays with different numbers of samples, as one."""
-    most = max(map(len, found))
-    return np.array([np.pad(each, [(0, most - len(each)), (0, 0)], constant_values=np.nan) for each in found])
+    found = [settled(partial(run, model), count, judged if count >= 80 else []) for model in models]
+    for scores in found:  # so that a cell that was run again gets no more weight when it is pooled
+        scores[:count, :2] = [np.nanmean(column) if np.isfinite(column).any() else np.nan for column in scores.T[:2]]
+    return np.array([scores[:count] for scores in found])
 
 
 def cells(found):

@@ -23,6 +23,8 @@ SPARE_ZEROS = 0.02
 
 # Fewer events cannot show a pattern of visits beyond chance, nor be much biased by one.
 LEAST_EVENTS = 20
+# With fewer, nine tenths of the events may span too few visits, so the search takes in the thin tail too.
+FEW_EVENTS = 200
 # With more visits than this, the wait for one is too short to matter.
 MOST_VISITS = 130
 # The z-score of troughs between clusters at which visits are allowed for. It grows with the sample faster than the

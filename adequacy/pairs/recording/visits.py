@@ -47,7 +47,7 @@ def _quantile(times: Array, share: float) -> float:
 
 def _regular(times: Array, step: float) -> Visits | None:
     """The longest period at which troughs are evident. Fourier's transform suggests a few to test."""
-    top = _quantile(times, 0.9)
+    top = _quantile(times, 0.98 if times.size < thresholds.FEW_EVENTS else 0.9)
     if top <= 3 * step:
         return None
     width = math.ceil(top / _BINS / step) * step if step else top / _BINS
@@ -78,11 +78,11 @@ def _troughs(counts: Array, cycles_per_bin: float) -> float:
     """
     phase = np.arange(counts.size) * cycles_per_bin
     cycle = phase.astype(np.intp)
-    cosine = np.cos(2 * np.pi * phase)
     later = np.sin(np.pi / 2 * (phase - cycle)) ** 2
-    waves = counts * cosine
+    waves = counts * np.cos(2 * np.pi * phase)
     sums = np.bincount(cycle, waves * later)[:-2] + np.bincount(cycle, waves * (1 - later))[1:-1]
-    squares = np.bincount(cycle, waves * cosine * later)[:-2] + np.bincount(cycle, waves * cosine * (1 - later))[1:-1]
+    # Where events are spread smoothly, a cosine's variance is a half.
+    squares = (np.bincount(cycle, counts * later)[:-2] + np.bincount(cycle, counts * (1 - later))[1:-1]) / 2
     strongest = np.maximum.accumulate(sums)
     variance = np.cumsum(squares) - np.maximum.accumulate(np.where(sums == strongest, squares, 0))
     z = (np.cumsum(sums) - strongest) / np.sqrt(np.maximum(variance, 0) + 1)
