@@ -107,7 +107,7 @@ def effect_sizes():
     """From no effect to a very large one.
 
     Per cent coverage, pooled over 20, 200 and 1,000 pairs and pair effects with log standard deviation 0, 1 and 2:
-    225 samples for each model (simulation error 1.5), and with a free shape 27 for each, pooled (2.4). The effect is
+    540 samples for each model (simulation error 0.9), and with a free shape 108 for each, pooled (1.2). The effect is
     given as the rate ratio of a median pair.
     """
     for ratio, share in product((1, 1.2, 10, 100), (0.35, 0.7)):
@@ -123,7 +123,7 @@ def effect_sizes():
 
             return np.concatenate([one(*each) for each in product((20, 200, 1000), (0, 1, 2))], axis=1)
 
-        stated, free = pooled(25, {}), pooled(3, {"shape": "free"})
+        stated, free = pooled(60, {}), pooled(12, {"shape": "free"})
         row = {"set": by_model(stated[..., 0]), "interval": by_model(stated[..., 1])}
         row["free shape: set, interval"] = f"{percent(free[..., 0])}, {percent(free[..., 1])}"
         yield {"rate ratio": ratio, "censored": f"{share:.0%}"} | row

@@ -9,7 +9,9 @@ import adequacy as aq
 from tests import generators as g
 from tests.studies.harness import by_model, cells, percent, runs, seeded, settled, table
 
-SIZES = {10: 200, 50: 200, 500: 200, 5000: 60, 100_000: 12}
+SIZES = {10: 200, 50: 200, 500: 200, 5000: 150, 100_000: 12}
+# Counts and measurements are quick to draw.
+MORE = SIZES | {100_000: 80}
 
 
 def _rows(make, models, settings, sizes=SIZES):
@@ -38,7 +40,7 @@ def cohorts():
 
     Per cent coverage of the 95% set and interval, for a true hazard ratio of 2 / hazard difference of 0.015 a month /
     time ratio of 0.6, and the power at 500 pairs to exclude the other two. Each study has 200 samples of 10, 50 and
-    500 pairs, 60 of 5,000 and 12 of 100,000 (simulation error 0.8 for a study, and 1.5 in the last column, which
+    500 pairs, 150 of 5,000 and 12 of 100,000 (simulation error 0.8 for a study, and 1.0 in the last column, which
     pools the models). Visits have a bathtub baseline, and jitter has a standard deviation of 3 days.
     """
     settings = {
@@ -103,13 +105,13 @@ def age_scale():
 def overdispersed():
     """Distribution-free models for counts.
 
-    As for times, for a true ratio of 2 / difference of 2 at a median mean of 5 (both scaled down for a median of
-    0.3). Gamma noise has shape 2 and lognormal noise a log standard deviation of 0.8. Noise in one arm breaks
+    As for times, with 80 samples of 100,000, for a true ratio of 2 / difference of 2 at a median mean of 5
+    (both scaled down for a median of 0.3). Gamma noise has shape 2 and lognormal noise a log standard deviation of 0.8. Noise in one arm breaks
     exchangeability, so there only the interval should hold.
     """
     settings = {noise: {"noise": noise} for noise in ("gamma", "lognormal", "extra zeros")}
     settings["gamma, median mean 0.3"] = {"noise": "gamma", "mean": 0.3}
-    yield from _rows(g.counts, ("count-ratio", "count-difference"), settings)
+    yield from _rows(g.counts, ("count-ratio", "count-difference"), settings, MORE)
     yield from _unequal(g.counts, ("count-ratio", "count-difference"), noise="gamma")
 
 
@@ -122,9 +124,9 @@ def _unequal(make, models, **settings):
 def heavy_tails():
     """Distribution-free models for measurements.
 
-    As for times, for a true difference of 2 / ratio of 1.2, at a median level of 20 with errors of scale 1 / 5%.
+    As for counts, for a true difference of 2 / ratio of 1.2, at a median level of 20 with errors of scale 1 / 5%.
     """
     settings = {"t, 2 degrees of freedom": {"errors": "t2"}, "skewed errors": {"errors": "skewed"}}
     settings |= {"normal, rounded to 1": {"step": 1.0}, "t, rounded to 0.5": {"errors": "t2", "step": 0.5}}
-    yield from _rows(g.measurements, ("difference", "ratio"), settings)
+    yield from _rows(g.measurements, ("difference", "ratio"), settings, MORE)
     yield from _unequal(g.measurements, ("difference", "ratio"))
