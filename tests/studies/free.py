@@ -106,8 +106,8 @@ def overdispersed():
     """Distribution-free models for counts.
 
     As for times, with 80 samples of 100,000, for a true ratio of 2 / difference of 2 at a median mean of 5
-    (both scaled down for a median of 0.3). Gamma noise has shape 2 and lognormal noise a log standard deviation of 0.8. Noise in one arm breaks
-    exchangeability, so there only the interval should hold.
+    (both scaled down for a median of 0.3). Gamma noise has shape 2 and lognormal noise a log standard deviation of
+    0.8. Noise in one arm breaks exchangeability, so there only the interval should hold.
     """
     settings = {noise: {"noise": noise} for noise in ("gamma", "lognormal", "extra zeros")}
     settings["gamma, median mean 0.3"] = {"noise": "gamma", "mean": 0.3}
