@@ -177,8 +177,8 @@ def like_flchain(rng):
         _FITTED.extend([np.exp(x @ fit.params).reshape(2, -1), *fit.baseline_cumulative_hazard[0][:2]])
     risk, days, curve = _FITTED
     limits = rng.choice(pairs.outcomes[~pairs.events], risk.shape)
-    times = np.append(days, np.inf)[np.searchsorted(curve, rng.exponential(1 / risk)).clip(1) - 1]
-    times[times == days[-1]] = np.inf
+    # Every fiftieth step, joined up: the steps themselves would put all deaths on a few days, as visits do.
+    times = np.rint(np.interp(rng.exponential(1 / risk), curve[::50], days[::50], right=np.inf))
     events = {"treated_event": times[0] <= limits[0], "control_event": times[1] <= limits[1]}
     return aq.Pairs(*np.minimum(times, limits), **events, missing=[])
 
