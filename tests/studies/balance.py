@@ -93,11 +93,11 @@ def rounding():
     """Rounded times without censoring.
 
     Per cent coverage when neither the resolution nor the rounding is stated, pooled over `nearest`, `down` and `up`:
-    1,200 samples for each model at 200 pairs, 600 at 5,000 and 240 at 100,000 (simulation error 0.6, 0.9 and 1.4).
-    The lowest cell holds about the stated share of times.
+    210 samples for each model at 200 pairs, 90 at 5,000 and 60 at 100,000 (simulation error 1.5, 2.3 and 2.8). The
+    lowest cell holds about the stated share of times.
     """
     steps = {0.02: 0.012, 0.1: 0.065, 0.3: 0.26}
-    for (n, count), (share, step) in product({200: 400, 5000: 200, 100_000: 80}.items(), steps.items()):
+    for (n, count), (share, step) in product({200: 70, 5000: 30, 100_000: 20}.items(), steps.items()):
         records = [g.rounded(step * (2 if way == "nearest" else 1), way) for way in g.ROUND]
         found = [times(n, count, (share, i), powered=0.2 * (n < 10**5), record=r) for i, r in enumerate(records)]
         yield {"pairs": f"{n:,}", "lowest cell": f"{share:.0%}"} | cells(np.concatenate(found, axis=1))
