@@ -106,7 +106,7 @@ def test_the_scale_is_shaded_where_the_evidence_is_below_its_limit(ax):
     (lam, z), limit = aq.plots.scale(found, ax=ax).lines[0].get_xydata().T, ax.lines[1].get_ydata()[0]
     low, high = ax.patches[0].get_bbox().intervalx
     assert (low, high) == pytest.approx(found.scale.lam_interval)
-    assert limit == pytest.approx(stats.norm.isf(0.05 * 0.8 / 2))
+    assert limit == pytest.approx(stats.norm.isf(0.05 * 0.85 / 2))
     assert z[(low < lam) & (lam < high)].max() < limit + 0.02 < z[(lam < low - 0.05) | (lam > high + 0.05)].min()
 
 

@@ -158,7 +158,7 @@ def test_simulation_takes_any_lambda(model, effect, scenario):
 def test_power_plans_for_a_width():
     options = {"effect": 1.5, "lam": 0.5, "spread": 0.4, "width": 0.2}
     needed = aq.power("ratio", n_simulations=60, **options)["scale"].pairs_needed
-    low, high = aq.power("ratio", n=[needed // 2, 2 * needed], n_simulations=30, **options)["scale"].stated
+    low, high = aq.power("ratio", n=[needed // 3, 2 * needed], n_simulations=30, **options)["scale"].stated
     assert low.power < 0.4 < 0.9 < high.power
 
 

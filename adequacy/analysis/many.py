@@ -172,19 +172,23 @@ def analyse_many(
     chosen = require_options(models, options)[1]
     n_jobs = options.get("n_jobs")
     options |= {"rng": as_seed(options.get("rng")), "n_jobs": 1}
-    task = partial(_attempt, confidence_level, None if models is None else chosen, options)
+    task = partial(_attempt, confidence_level, None if models is None else chosen, options, n_jobs not in (None, 1))
     found = dict(zip(labels, spread(task, list(outcomes.values()), n_jobs, "outcomes"), strict=True))
     errors = {label: result for label, result in found.items() if isinstance(result, str)}
     results = {label: result for label, result in found.items() if not isinstance(result, str)}
     return Analyses(labels, FrozenDict(results), FrozenDict(errors), confidence_level)
 
 
-def _attempt(confidence_level: float, models: Models, options: Options, pairs: Pairs | InputError) -> Analysis | str:
+def _attempt(
+    confidence_level: float, models: Models, options: Options, eager: bool, pairs: Pairs | InputError
+) -> Analysis | str:
+    """Workers are `eager` to find the scale, which would otherwise wait for its first use and have one core."""
     if isinstance(pairs, InputError):
         return str(pairs)
     try:
         result = analyse(pairs, confidence_level=confidence_level, models=models, **options)
-        _ = result.scale  # found here, by the worker
+        if eager:
+            _ = result.scale
     except InputError as error:
         return str(error)
     result.plan.problem.forget()

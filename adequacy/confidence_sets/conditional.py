@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from adequacy.confidence_sets.inverting import Inversion, Test, union
 from adequacy.models import Draws, Model
 from adequacy.models.checks import Check
 from adequacy.models.sample import Sample
+from adequacy.models.sphere import Sphere, differences
 from adequacy.numerics import kolmogorov
 from adequacy.numerics.inversion import PValueSearch
-from adequacy.numerics.search import Axis
+from adequacy.numerics.search import Axis, likelihood_interval
 from adequacy.results import Array
 from adequacy.sufficiency.assessor import Assessor
 
@@ -64,11 +66,25 @@ class ConditionalTest(Test):
             worst = max(assessor.evaluate(best, alpha).parts)
             return Inversion(((low, high),) if low < high else (), best, worst, axis, self.shape)
         tolerance = 1e-3 if self.sample.free else 1e-4 if self.sample.rounded or model.needs_noise else 1e-7
+        if isinstance(assessor.battery, Sphere):  # only its t test depends on the effect, so one search will do
+            return self._around_mean(assessor, axis, alpha, tolerance)
         # With few pairs, KS makes a rugged curve of p-values, and a cheap one.
         nodes = 2 if not assessor.ks_share else 24 if n < 12 else 12 if n < 60 else 4
         found = PValueSearch(lambda x: assessor.evaluate(axis.effect(x), alpha), axis, -math.log(alpha), nodes)
         intervals = tuple((axis.effect(low), axis.effect(high)) for low, high in found.intervals(tolerance))
         return Inversion(intervals, axis.effect(found.best), found.neg_log_p(found.best), axis, self.shape)
+
+    def _around_mean(self, assessor: Assessor, axis: Axis, alpha: float, tolerance: float) -> Inversion:
+        best = self.model.effect(
+            np.concatenate([differences(self.model, each).mean for each in assessor.blocks]).mean()
+        )
+        worst = max(assessor.evaluate(best, alpha).parts)
+        if worst >= -math.log(alpha):
+            return Inversion((), best, worst, axis)
+        most = special.chdtri(1, alpha * assessor.shares["t"])
+        around = replace(axis, start=axis.position(best))
+        ends = likelihood_interval(lambda x: assessor.evidence(x).statistics[0] ** 2, around, most, tolerance)
+        return Inversion((ends,), best, worst, axis)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
         roundings = [best.rounding] if best else self.sample.recording.roundings

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from adequacy.confidence_sets.inverting import Inversion, Test
-from adequacy.equations.exponential import FREE_RACE_SHARE, RACE_SHARE
 from adequacy.equations.problem import Problem
 from adequacy.models import Model
 from adequacy.models.checks import Check, Component
@@ -19,6 +18,7 @@ from adequacy.sufficiency.race import Race
 
 # An infinite estimate is checked at this θ, in the equations' own unit.
 _FAR = 30.0
+_RACE_SHARE = 0.05
 
 
 def race(problem: Problem, model: Model, effect: float, shape: float) -> Race | None:
@@ -58,19 +58,18 @@ class RootTest(Test):
     def _share(self) -> float:
         return self.problem.solve(self.model).equations.effect_share if self._questions else 1.0
 
-    @cached_property
-    def _race_at_root(self) -> dict[str, Component]:
-        return self._raced(self._estimate)
-
-    def _raced(self, effect: float) -> dict[str, Component]:
-        found = race(self.problem, self.model, effect, self.problem.solve(self.model).shape)
-        return {"ks": found.component(FREE_RACE_SHARE if self.problem.sample.free else RACE_SHARE)} if found else {}
-
     def _race(self, effect: float) -> dict[str, Component]:
-        """A free shape would move with the effect, so its race is run at the root alone."""
-        return self._race_at_root if self.problem.sample.free or effect == self._estimate else self._raced(effect)
+        """The race's law needs the true shape, so with an estimated one it is only shown."""
+        found = race(self.problem, self.model, effect, self.problem.solve(self.model).shape)
+        return {"ks": found.component(0.0 if self.problem.sample.free else _RACE_SHARE)} if found else {}
+
+    @cached_property
+    def _at_root(self) -> Check:
+        return self.check(self._estimate)
 
     def check(self, effect: float, best: Inversion | None = None) -> Check:
+        if best:
+            return self._at_root
         model = self.model
         solution = self.problem.solve(model)
         z = 0.0 if effect == self._estimate else solution.z(model.theta(effect))
@@ -82,7 +81,7 @@ class RootTest(Test):
 
     def invert(self, alpha: float) -> Inversion:
         solution = self.problem.solve(self.model)
-        pvalue = self.check(self._estimate).pvalue
+        pvalue = self._at_root.pvalue
         se = solution.se if math.isfinite(solution.se) else solution.equations.unit
         axis = search.Axis.around(self._estimate, se, is_ratio=self.model.is_ratio)
         found = Inversion((), self._estimate, -math.log(pvalue), axis, solution.shape)
@@ -95,7 +94,7 @@ class RootTest(Test):
     def _trimmed(self, end: float, alpha: float) -> float:
         """The effect at this end of θ's interval, or nearer if the race rejects it. Each side of KS is monotone."""
         model = self.model
-        if not self._race_at_root:
+        if "ks" not in self._at_root.decisive or self.problem.sample.free:
             return model.effect(end)
         centre = model.theta(self._estimate)
         reach = end - centre

@@ -7,14 +7,15 @@ from typing import Literal
 
 import numpy as np
 
+from adequacy.equations.sandwich import Sandwich
 from adequacy.models.questions import Question
 from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 # The shares of α. They are fixed, so that naming a covariate takes nothing from another question.
-SCALE_SHARE = 0.8
+SCALE_SHARE = 0.85
 OWN_SHARE = 0.075
-COVARIATE_SHARE = 0.075
+COVARIATE_SHARE = 0.05
 # The step of a numerical derivative.
 NUDGE = 1e-6
 
@@ -46,11 +47,11 @@ class Equations(ABC):
     unit = 1.0
     start: Array
     questions: Sequence[Question] = ()
-    effect_share = 0.05
+    effect_share = 0.025
     # How the effect is tested: by its sum; by its estimate; or by its estimate with a likelihood's standard error.
     statistic: Literal["score", "wald", "information"] = "score"
-    # Each set's share of the information about the effect, up to a factor, if they differ by design.
-    leverage: Array | None = None
+    # Their own, if the sets differ by design in their information about the effect.
+    sandwich: Sandwich | None = None
     # The effect beyond which there is no finite root.
     limit = 30.0
     # Whether one of Newton's steps reaches the root.

@@ -16,7 +16,7 @@ class Clocks:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self.grid = sample.recording.grid
+        self.grid = sample.recording.even_grid
         members = sample.pairs.members
         self.start = np.zeros(1) if members.entry is None else members.entry
         self.stop = members.values

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy import optimize
 
 from adequacy.equations.base import (
     COVARIATE_SHARE,
@@ -20,6 +21,7 @@ from adequacy.equations.base import (
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows, whole_sets
+from adequacy.equations.sandwich import Sandwich
 from adequacy.models import boxcox
 from adequacy.models.questions import Question, covariate_questions
 from adequacy.models.sample import Sample
@@ -28,12 +30,16 @@ from adequacy.results import Array
 
 # The witness is a sum of exp(−t·level) at these t, per typical level, which falls about as the level's rank rises.
 _DECAYS = (0.5, 2.0)
+_MATCHED = np.array([0, 0.25, 0.5, 1, 2, 4, 8])
+_LEVELS = np.geomspace(1 / 64, 64, 49)
 
 
 class Amounts(Curves):
-    """Outcomes of zero or more, whose sets' levels are taken as lognormal in placing the line between λ = 0 and 1."""
+    """Outcomes of zero or more, whose sets' own levels place the line between λ = 0 and 1."""
 
     questions: list[Question]
+    # The counts in one unit of the outcome.
+    grain = 1.0
 
     def __init__(self, sample: Sample, rows: Rows | None = None) -> None:
         super().__init__(sample)
@@ -41,16 +47,36 @@ class Amounts(Curves):
         self.level = self.rows.typical_level
 
     @cached_property
-    def spread(self) -> float:
-        """The log standard deviation of the sets' levels, from the arms' covariance: their noises are independent."""
-        treated, control = self.rows.failed
-        weight = self.rows.precision / self.rows.precision.sum()
-        covariance = weight @ (treated * control) - (weight @ treated) * (weight @ control)
-        return math.sqrt(math.log1p(max(covariance / self.level**2, 0)))
+    def law(self) -> boxcox.LevelLaw:
+        """A law with the sets' own mean level, and their means of exp(−t·level) at a few t (methods.md, "The scale").
+
+        The curve is smooth, so every such law gives nearly the same chord.
+        """
+        rows = self.rows
+        size = 2 * rows.each_at_risk * self.level * self.grain
+        # A set with little exposure can show only a small t.
+        least = np.quantile(size.min(axis=0), 0.25, method="lower")
+        used = np.flatnonzero(size.min(axis=0) >= least)
+        counts = rows.events[:, used] * self.grain
+        decays = _MATCHED * least / (_MATCHED + least)
+        estimates = (np.exp(np.sum(counts * np.log1p(-t / size[:, used]), axis=0)) for t in decays)
+        seen = [np.average(each, weights=rows.precision[used]) for each in estimates]
+        moments = np.vstack([np.exp(-np.outer(decays, _LEVELS)), _LEVELS])
+        chances = optimize.nnls(moments, np.r_[seen, 1])[0]
+        witness = np.sum([np.exp(-_LEVELS * t * least / (2 * t + least)) for t in _DECAYS], axis=0)
+        return boxcox.LevelLaw(_LEVELS, chances / chances.sum(), witness)
 
     @cached_property
     def leverage(self) -> Array:
         return self.rows.precision * (self.rows.failed.mean(axis=0) + self.level)
+
+    @cached_property
+    def sandwich(self) -> Sandwich:
+        return Sandwich(self.sample.pairs, 1 + self.rows.n_adjusters, self.leverage)
+
+    @cached_property
+    def covariates(self) -> Array:
+        return centred(self.sample.columns, self.leverage)
 
     @cached_property
     def distinct(self) -> tuple[Pairs, Array | slice]:
@@ -77,17 +103,16 @@ class AmountLine(Line):
     curved = False
     statistic = "wald"
     uneven = True
-    leverage: Array
 
     def __init__(self, amounts: Amounts, lam: float) -> None:
         super().__init__(amounts.rows, lam, amounts.level)
         self.amounts = amounts
         self.questions = amounts.questions
         self.by_likelihood = self.start.size > 1
-        self.leverage = amounts.leverage
+        self.sandwich = amounts.sandwich
 
     def line(self, gap: float, level: Array) -> tuple[Array, Array]:
-        return boxcox.chord(self.lam, gap, self.amounts.spread if self.lam not in (0, 1) else 0.0)
+        return boxcox.chord(self.lam, gap, self.amounts.law) if self.lam not in (0, 1) else super().line(gap, level)
 
     def removal(self, parameters: Array, pairs: Pairs) -> tuple[Array, Array]:
         """Each member's mean, per unit of exposure, is `factor` times the sum of its set's level and `offset`."""
@@ -109,9 +134,7 @@ class AmountLine(Line):
             return found
         values = self.witnessed(parameters, asked)
         slopes = differentiate(lambda moved: self.witnessed(moved, asked), parameters, values)
-        return replace(
-            found, values=np.vstack([found.values, values]), slopes=np.vstack([found.slopes, slopes]), noise=0.0
-        )
+        return Terms(np.vstack([found.values, values]), np.vstack([found.slopes, slopes]), expected=found.expected)
 
 
 class CountLine(AmountLine):
@@ -148,9 +171,7 @@ class CountLine(AmountLine):
         if pairs.links and members.cluster is not None:
             information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
             scale -= cluster_means(witness, information, members) * plain
-        return np.vstack(
-            [scale[index], centred(self.amounts.sample.columns[: asked - 1], self.leverage) * plain[index]]
-        )
+        return np.vstack([scale[index], self.amounts.covariates[: asked - 1] * plain[index]])
 
 
 class CountCurves(Amounts):

@@ -11,7 +11,7 @@ import numpy as np
 
 from adequacy.equations.base import NUDGE, Equations, Terms, centred
 from adequacy.equations.clocks import DECAYS, Clocks
-from adequacy.equations.newton import find_root
+from adequacy.equations.newton import by_newton
 from adequacy.equations.working import Weights, WorkingModel, lift
 from adequacy.models.questions import Question, covariate_questions
 from adequacy.models.sample import Sample
@@ -19,9 +19,6 @@ from adequacy.models.shapes import log_shape_bounds, starting_shape
 from adequacy.models.times import MODELS, FamilyModel
 from adequacy.results import Array
 
-# The share of α for the race, where there is one. A free shape leaves it and the baseline more to find.
-RACE_SHARE = 0.05
-FREE_RACE_SHARE = 0.15
 _PILOT_SETS = 5000
 _FEW_SETS = 30
 _CHUNK = 2**14
@@ -32,7 +29,7 @@ def _questions(sample: Sample) -> list[Question]:
     hazard = "each pair's hazard, beyond what the model allows,"
     shape = Question("shape", "law", 0.08, f"{hazard} rises with time", f"{hazard} falls with time")
     midway = (f"the hazards {verb} midway through follow-up" for verb in ("dip", "peak"))
-    baseline = Question("baseline", "law", 0.2 if sample.free else 0.07, *midway)
+    baseline = Question("baseline", "law", 0.35 if sample.free else 0.07, *midway)
     own = [scale, baseline] if sample.free else [scale, shape, baseline]
     return own + covariate_questions(sample.pairs, 0.15)
 
@@ -136,7 +133,9 @@ class Exponential:
         shape = starting_shape(sample.pairs)
         for _ in range(2):
             balance = Exponential(sample, shape).at(MODELS[0])[0]
-            shape = min(max(balance.shape_at(find_root(balance, balance.start, ())), shape / 2), 2 * shape)
+            if (root := by_newton(balance, balance.start)) is None:
+                break
+            shape = min(max(balance.shape_at(root), shape / 2), 2 * shape)
         return shape
 
     @cached_property

@@ -73,7 +73,7 @@ class Line(Equations):
         self.level = level
         self.unit = level**lam
         # The gap varies about as this power of the level, if the other of the ratio and the difference is constant.
-        self._power = min(max(1.5 * lam - 0.5, -0.5), 1)
+        self._power = min(max(1.75 * lam - 0.75, -0.75), 1)
         self.limit = 30.0 if lam == 0 else 1e6
         self.linear = lam == 1 and not rows.n_adjusters and not rows.cell
         self.start = np.zeros(1 + rows.n_adjusters)

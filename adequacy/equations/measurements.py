@@ -10,6 +10,7 @@ from scipy import special
 from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, cluster_means
 from adequacy.equations.counts import AmountLine, Amounts
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
+from adequacy.equations.sandwich import Sandwich
 from adequacy.models.questions import Question, covariate_questions
 from adequacy.models.sample import Sample
 from adequacy.pairs.members import Members
@@ -92,7 +93,7 @@ class Shift(Equations):
         self._members = members = curves.sample.pairs.members
         self.questions = curves.questions
         self.unit = curves.level**lam
-        self.leverage = curves.leverage
+        self.sandwich = curves.sandwich
         self.start = np.zeros(len(curves.design))
         self._values = curves.relative - 1 if lam == 1 else special.boxcox(curves.relative, lam)
         self._level = members.set_mean(self._values)
@@ -110,11 +111,7 @@ class Shift(Equations):
         expected = None if parameters.size == 1 else lambda: curves.products * (deviations @ deviations) / df
         if not asked:
             return Terms(values, -curves.products, expected=expected)
-        level = (
-            self._level
-            if members.paired
-            else self._level - parameters[0] * (members.sizes[0] / members.sizes.sum(axis=0))
-        )
+        level = self._level if members.paired else self._level - parameters[0] * members.set_mean(members.treated)
         found = _bounded(curves.sample, deviations, level, self._step(), asked)
         slopes = found.weights @ members.set_total(found.gain * curves.design).T
         return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
@@ -145,7 +142,7 @@ class MeasurementCurves(Curves):
         self.design = np.vstack([sample.arm, sample.pairs.adjusters.columns])
         self.products = self.design @ self.design.T
         unexplained = np.linalg.solve(self.products, self.design)[0] if len(self.design) > 1 else sample.arm
-        self.leverage = sample.pairs.members.set_total(unexplained**2)
+        self.sandwich = Sandwich(sample.pairs, len(self.design), sample.pairs.members.set_total(unexplained**2))
 
     @cached_property
     def _with_zeros(self) -> Amounts:
@@ -178,6 +175,7 @@ class _WithZeros(Amounts):
         super().__init__(sample)
         self.questions = _questions(sample)
         self.level = float(sample.pairs.members.values.mean()) or 1.0
+        self.grain = 1e9 / self.level  # so fine that there is no counting noise
 
     def at(self, lam: float) -> list[Equations]:
         return [_ZeroLine(self, lam)]

@@ -46,7 +46,7 @@ def _newton(equations: Equations, start: Array, free: slice, tolerance: float) -
             step = -np.linalg.solve(terms.slopes[free, free], terms.values[free].sum(axis=1))
         except np.linalg.LinAlgError:
             break
-        longest = np.abs(step).max()
+        longest = np.max(np.abs(step) / np.maximum(np.abs(parameters[free]) / 2, 1))
         if not longest < 1e100:
             break
         parameters[free] += step if equations.linear or longest < _LONGEST_STEP else step * _LONGEST_STEP / longest
@@ -60,13 +60,22 @@ def profiled(equations: Equations, start: Array, tolerance: float) -> Attempt:
     return _newton(equations, start, slice(1, None), tolerance)
 
 
-def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> Array:
-    """By Newton's method or, failing that, by bracketing the effect with the other parameters fitted at each."""
-    if not equations.stride:
-        found = _newton(equations, start, slice(None), _LAST_STEP)
-        # Where a sum rises with the effect, its root is no estimate.
-        if found.converged and abs(found.parameters[0]) < equations.limit and _falls(found.terms.slopes):
-            return found.parameters
+def by_newton(equations: Equations, start: Array) -> Array | None:
+    found = _newton(equations, start, slice(None), _LAST_STEP)
+    # Where a sum rises with the effect, its root is no estimate.
+    usable = found.converged and abs(found.parameters[0]) < equations.limit and _falls(found.terms.slopes)
+    return found.parameters if usable else None
+
+
+def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> Array | None:
+    """By Newton's method or, failing that, by bracketing the effect with the adjusters fitted at each.
+
+    A free shape can stand in for a very large effect, so that the two have no joint root. That gives None.
+    """
+    if not equations.stride and (root := by_newton(equations, start)) is not None:
+        return root
+    if start.size > 1 + len(adjusters):
+        return None
 
     @cache
     def at(effect: float) -> tuple[float, Array, bool]:
@@ -77,7 +86,7 @@ def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> A
         return np.array([_sign_change(lambda x: equations.own_z(x) or 0.0, float(start[0]), equations)])
     effect = _sign_change(lambda x: at(x)[0], float(start[0]), equations)
     _, parameters, converged = at(effect if math.isfinite(effect) else float(start[0]))
-    if adjusters and not converged:
+    if not converged:
         name = adjusters[int(np.abs(parameters[1:]).argmax())]
         raise UnsolvableError(
             f"The adjuster {name!r} has no finite estimate (separation). In the sets that carry information it does "

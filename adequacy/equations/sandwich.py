@@ -7,9 +7,9 @@ from adequacy.results import Array
 
 
 class Sandwich:
-    """For equations with this number of `parameters`, in which each set has this `leverage`."""
+    """`leverage` is each set's share of the information about the effect, up to a factor, if they differ by design."""
 
-    def __init__(self, pairs: Pairs, parameters: int, leverage: Array | None) -> None:
+    def __init__(self, pairs: Pairs, parameters: int, leverage: Array | None = None) -> None:
         self._links = pairs.links
         self._n = len(pairs)
         self._parameters = parameters

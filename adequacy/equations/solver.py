@@ -34,14 +34,19 @@ class Examination:
 
 
 class Root:
-    """The root of one reading's equations. The effect is infinite if its sum never changes sign."""
+    """The root of one reading's equations. The effect is infinite if its sum never changes sign.
 
-    def __init__(self, equations: Equations, pairs: Pairs, start: Array | None = None) -> None:
+    If none is `found`, the parameters are the first guess, and no effect is rejected.
+    """
+
+    def __init__(self, equations: Equations, pairs: Pairs, start: Array | None) -> None:
         self.equations = equations
         self._independent = pairs.links is None
-        self._sandwich = Sandwich(pairs, equations.start.size, equations.leverage)
-        self.parameters = find_root(equations, equations.start if start is None else start, pairs.adjusters.labels)
-        self.finite = math.isfinite(self.parameters[0])
+        self._sandwich = equations.sandwich or Sandwich(pairs, equations.start.size)
+        root = find_root(equations, equations.start if start is None else start, pairs.adjusters.labels)
+        self.found = root is not None
+        self.parameters = equations.start if root is None else root
+        self.finite = self.found and math.isfinite(self.parameters[0])
         self._examined: Examination | None = None
 
     @property
@@ -127,6 +132,8 @@ class Root:
 
     def z(self, effect: float) -> float:
         """The normal score of this effect, positive if a higher one fits. The interval and p-value both rest on it."""
+        if not self.found:
+            return 0.0
         if self._independent and (own := self.equations.own_z(effect)) is not None:
             return own
         if self._by_estimate:
@@ -139,7 +146,10 @@ class Root:
         if self.finite and start.size > 1 and not self.equations.stride:
             start += np.clip(self.examine().path * (effect - start[0]), -1, 1)
         start[0] = effect
-        terms = profiled(self.equations, start, 0.02).terms
+        attempt = profiled(self.equations, start, 0.02)
+        if not attempt.converged:  # the sum then says nothing about the effect
+            return 0.0
+        terms = attempt.terms
         direction = np.ones(start.size)
         if start.size > 1:
             direction[1:] = -np.linalg.lstsq(terms.slopes[1:, 1:].T, terms.slopes[0, 1:])[0]
@@ -162,6 +172,8 @@ class Root:
     def interval(self, confidence_level: float) -> Interval:
         """The effects around the root whose z-scores are small."""
         equations = self.equations
+        if not self.found:
+            return -math.inf, math.inf
         if self._by_estimate and not (self._independent and equations.own_z(0.0) is not None):
             low, high = self.wald(confidence_level)[:, 0].tolist()
             return low, high

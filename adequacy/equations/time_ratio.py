@@ -80,4 +80,6 @@ def readings(sample: Sample) -> list[Equations]:
         earliest = np.maximum(bounds.lower - bounds.blur, 1e-6 * bounds.upper)
         for early in (sample.pairs.members.treated, ~sample.pairs.members.treated):
             found.append(Rescaled(sample, np.where(early, earliest, bounds.upper + bounds.blur)))
+    if (timing := sample.recording.timing).cause == "late start":
+        found.append(Rescaled(sample, np.maximum(bounds.time - timing.delays[0], 1e-6 * bounds.time)))
     return found

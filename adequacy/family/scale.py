@@ -239,7 +239,7 @@ def fit_scale(problem: Problem, confidence_level: float) -> Scale:
         return [nodes[lam] for lam in sorted(nodes.tried) if low <= lam <= high]
 
     if _best(within()).pvalue <= 1 - confidence_level:
-        search.lowest(lambda lam: -math.log(nodes[lam].pvalue), [node.lam for node in within()], 0.05)
+        search.lowest(lambda lam: -math.log(nodes[lam].pvalue), [node.lam for node in within()], 0.15)
     lam = min(within(), key=lambda node: (abs(node.lead), abs(node.lam))).lam if root is None else root
     if (low, high) == LAM_RANGE:  # any λ would do, so predictions are centred on a usual one
         lam = min(max(lam, 0.0), 1.0)

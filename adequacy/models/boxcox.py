@@ -1,6 +1,7 @@
 """The Box-Cox family of rates: (a^λ − b^λ)/λ = 2θ in every pair, smooth through λ = 0."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -53,7 +54,6 @@ def orthogonal(log_rate: Array, lam: float) -> Array:
 
 # Half the log ratio of the arms, along the curve. The tangent's point goes no further.
 _HALF_LOGS = np.linspace(-3, 3, 601)
-_NORMAL, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
 
 
 def gap(lam: float, log_ratio: Array | float) -> Array:
@@ -88,21 +88,23 @@ def tangent(lam: float, size: float, level: Array) -> tuple[Array, Array]:
     return slope, treated - slope * control
 
 
-def chord(lam: float, size: float, spread: float) -> tuple[Array, Array]:
-    """The line from which the curve departs by nothing on average, and with no trend, over lognormal levels.
+@dataclass(frozen=True, eq=False)
+class LevelLaw:
+    """Sets lie at these `levels` with these `chances`. `witness` is the function in which a trend is sought."""
 
-    The levels have a mean of 1 and this log standard deviation. The trend is in exp(−level).
-    """
-    slope, intercept = tangent(lam, size, np.ones(1))
-    if not spread:
-        return slope, intercept
-    level = np.exp(spread * _NORMAL - spread**2 / 2)
-    chances = _NORMAL_WEIGHTS / _NORMAL_WEIGHTS.sum()
-    trend = chances * (chances @ np.exp(-level) - np.exp(-level))
-    treated, control = point(lam, size, level)
-    # Where the curve has no room for the levels to vary, the tangent takes over.
+    levels: Array
+    chances: Array
+    witness: Array
+
+
+def chord(lam: float, size: float, law: LevelLaw) -> tuple[Array, Array]:
+    """The line from which the curve departs by nothing on average, and with no trend."""
+    slope, _ = tangent(lam, size, np.ones(1))
+    trend = law.chances * (law.chances @ law.witness - law.witness)
+    treated, control = point(lam, size, law.levels)
+    # Where the levels do not vary, or the curve has no room for that, the tangent takes over.
     slope = (trend @ treated + 1e-6 * slope) / (trend @ control + 1e-6)
-    return slope, chances @ treated - slope * (chances @ control)
+    return slope, law.chances @ treated - slope * (law.chances @ control)
 
 
 def treated_level(lam: float, size: Array | float, control: Array) -> Array:

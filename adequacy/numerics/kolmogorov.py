@@ -75,7 +75,7 @@ def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float
 
 def pvalue(distance: float, n: int) -> float:
     """The chance of a distance at least this large among n independent uniforms."""
-    if n <= 1000 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:
+    if n <= 140 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:
         from scipy.stats import kstwo
 
         return float(kstwo.sf(distance, n))

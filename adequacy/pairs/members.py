@@ -106,7 +106,8 @@ class Members:
 
     def set_total(self, values: Array) -> Array:
         """Sums over both arms: shape (..., members) becomes (..., sets)."""
-        return self.total(values).sum(axis=-2)
+        by_arm = self.total(values * 1 if values.dtype == bool else values)
+        return by_arm[..., 0, :] + by_arm[..., 1, :]
 
     def set_mean(self, values: Array) -> Array:
         return self.set_total(values) / (2 if self.paired else self.sizes.sum(axis=0))

@@ -44,7 +44,7 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
         yield "Competing events were censored, so hazards are cause-specific."
     if pairs.links:
         yield "Variances allowed for sets that share a person or cluster."
-    if result.sample.recording.timing.cause not in ("exact", "step"):
+    if result.sample.recording.timing.cause not in ("exact", "step", "late start"):
         yield "Times were taken to lie within intervals."
     if kind != "binary" or pairs.covariates:
         questions = _QUESTIONS[kind].split(", ") + ([_few(list(pairs.covariates))] if pairs.covariates else [])

@@ -89,6 +89,8 @@ def recorded(sample: Sample) -> str:
             return f", found at visits about {step:.3g} apart, so each lies anywhere since the visit before"
         case "rough visits":
             return f", which cluster about {step:.3g} apart, so any rounding or delay of that size is allowed for"
+        case "late start":
+            return f", which begin suddenly at {timing.delays[0]:.3g}, so any delay of that size is allowed for"
         case "heaping" if heap := recording.steps.heap:
             return f", some heaped at multiples of {heap.step:.3g}, which is allowed for"
     if not step:

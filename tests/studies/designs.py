@@ -99,7 +99,7 @@ def _theirs(test, n, count):
 def cohort_pairs_needed():
     """Pairs needed in a cohort, with and without a covariate.
 
-    The pairs at which the wrong model is excluded in 80% of samples (simulation error about 3%), in a
+    The pairs at which the wrong model is excluded in 80% of samples (simulation error about 1.5%; 4% for R), in a
     Gompertz cohort matched on age, with a hazard ratio of 2 or a hazard difference of 0.03 a year. R's `cox.zph`,
     and the likelihood ratio for an interaction with age in the stratified Cox model, test only the hazard ratio.
     """
@@ -111,7 +111,7 @@ def cohort_pairs_needed():
     for true, wrong in permutations(g.HAZARDS[:2]):
         row = {"true model": true, "wrong model": wrong}
         row |= {
-            name: needed(partial(_ours, true, wrong, k), 1000 if k else 200)
+            name: needed(partial(_ours, true, wrong, k), 4000 if k else 200)
             for name, k in (("without age", 0), ("with age", 1))
         }
         tests = ("cox.zph", "Cox interaction")

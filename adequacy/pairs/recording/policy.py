@@ -13,7 +13,7 @@ from adequacy.pairs.recording.bounds import Bounds
 from adequacy.pairs.recording.grids import ROUNDINGS, Grid, limits
 from adequacy.pairs.recording.steps import Steps, are_few
 from adequacy.pairs.recording.thresholds import NEGLIGIBLE
-from adequacy.pairs.recording.visits import Visits, find_visits
+from adequacy.pairs.recording.visits import Visits, find_visits, late_start
 from adequacy.results import Array
 
 
@@ -21,7 +21,8 @@ from adequacy.results import Array
 class Timing:
     """How the distribution-free models take the times. `delays` and `blur` are as in `Bounds`.
 
-    `cause` is "exact", "stated", "step", "heaping", "visits" or, if their schedule cannot be read, "rough visits".
+    `cause` is "exact", "stated", "step", "heaping", "late start", "visits" or, if their schedule cannot be read,
+    "rough visits".
     """
 
     cause: str
@@ -96,6 +97,8 @@ class Recording:
             if visits.readable:
                 return Timing("visits", _schedule(visits), self.rounding or "up", (half,))
             return Timing("rough visits", _schedule(visits), "up", (half, -half))
+        if self.members.entry is None and (wait := late_start(self._times, self.steps.resolution)):
+            return Timing("late start", self.grid, self.rounding or "nearest", (wait,))
         if self.grid is None or self.rounding:
             return Timing("step" if self.grid else "exact", self.grid, self.rounding or "nearest")
         half = self.grid.step / 2
@@ -197,7 +200,17 @@ class Recording:
         limit = thresholds.COARSE * (1 if members.n_sets >= thresholds.FEW_PAIRS else 3)
         if share * math.sqrt(members.n_sets) > limit or self._spare_zeros():
             return True
-        return self._shift(grid.step) > NEGLIGIBLE and self._ragged(grid)
+        return self._ragged(grid)
+
+    @cached_property
+    def even_grid(self) -> Grid | None:
+        """The balance needs cells of one width, so ragged ones are merged. An odd number keeps their edges."""
+        grid = self.grid
+        if not grid or grid.cause != "step" or not self._ragged(grid):
+            return grid
+        way = self.rounding or "nearest"
+        merged = [replace(grid, step=count * grid.step, coarsen=(way, way)) for count in (3, 5, 7)]
+        return next((each for each in merged if not self._ragged(each)), merged[-1])
 
     def _ragged(self, grid: Grid) -> bool:
         """Whether the lowest cells' counts are too ragged for cells of one width, as with days printed as years.
@@ -205,17 +218,25 @@ class Recording:
         Fourth differences remove a smooth density, and the root of a count has variance 1/4. Neighbouring
         differences overlap, which leaves about 0.38 of a degree of freedom each.
         """
+        if self._shift(grid.step) <= NEGLIGIBLE:
+            return False
         cells = self._event_cells(grid)
         counts = np.bincount(cells[cells <= 40], minlength=42)[1:]
         squares = np.diff(np.sqrt(counts[: np.argmax(counts < 5)]), 4) ** 2 / (70 / 4)
         return bool(squares.size and special.chdtrc(0.38 * squares.size, 0.38 * squares.sum()) < thresholds.RAGGED)
 
     def _spare_zeros(self) -> bool:
-        """Whether the lowest cell holds far more events than the next eight, as when a few are rounded coarsely."""
-        zeros, next_two, near = (int(np.sum(self._times < cells * self.steps.resolution)) for cells in (0.5, 2.5, 8.5))
+        """Whether the lowest cell holds far more events than those after it, as when a few are rounded coarsely."""
+        cells = self._times / self.steps.resolution
+        zeros = np.count_nonzero(cells < 0.5)
         # A density that falls steeply from zero fills the next two cells too.
-        many = zeros > 3 * max((near - zeros) / 8, (next_two - zeros) / 2)
-        return many and special.bdtrc(zeros - 1, near, 1 / 9) < thresholds.SPARE_ZEROS
+        if zeros <= np.count_nonzero(cells < 2.5) - zeros:
+            return False
+        window = max(9, round(np.quantile(cells, 0.1)))
+        near = np.count_nonzero(cells < window - 0.5)
+        many = zeros > 3 * (near - zeros) / (window - 1)
+        lowest = 1.0 if self.rounding == "down" else 0.5  # its width, in steps
+        return many and special.bdtrc(zeros - 1, near, lowest / (window - 1 + lowest)) < thresholds.SPARE_ZEROS
 
     @cached_property
     def follow_up_is_sharp(self) -> bool:

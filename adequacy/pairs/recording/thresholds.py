@@ -38,6 +38,12 @@ CERTAIN = 6.0
 BETWEEN_VISITS = 0.02
 # A period of under 8 steps could come from cells of uneven width, unless the mean cosine is at least this.
 DEEP = 0.3
+# The wait for events to begin lasts until this share of them. At a loosely kept first visit, it passes the mean delay.
+FIRST_EVENTS = 0.03
+# That wait is under this share of the median time. Any longer, and the times are merely alike.
+SHORT_WAIT = 0.2
+# Events begin suddenly if a second such wait holds twice as many and this margin, as a flat density seldom gives.
+SUDDEN = 8
 # With this many events in the first cell and none at zero, times were rounded up: otherwise that has a chance of 1%.
 CROWDED = 12
 

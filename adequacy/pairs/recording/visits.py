@@ -40,6 +40,19 @@ def find_visits(times: Array, step: float) -> Visits | None:
     return uneven if uneven and (uneven.readable or not regular) else regular
 
 
+def late_start(times: Array, step: float) -> float:
+    """The wait before events begin, if they then come at once at their full rate; otherwise 0.
+
+    A first visit does that, even if it is kept too loosely for the later ones to show. So does a blanking period.
+    A hazard that rises smoothly from zero is still rising after the wait.
+    """
+    wait = _quantile(times, thresholds.FIRST_EVENTS)
+    if not 4 * step < wait < thresholds.SHORT_WAIT * _quantile(times, 0.5):
+        return 0.0
+    first, second, *later = np.histogram(times, wait * np.arange(5) * (1 + 1e-9))[0]
+    return wait if second >= 2 * first + thresholds.SUDDEN and second >= np.mean(later) else 0.0
+
+
 def _quantile(times: Array, share: float) -> float:
     position = int(share * (times.size - 1))
     return float(np.partition(times, position)[position])
