@@ -14,7 +14,7 @@ from adequacy.models.sample import Sample
 from tests import generators as g
 from tests import oracles
 from tests.generators import EFFECTS, EXPONENTIAL
-from tests.scenarios import assert_standard, opposite
+from tests.scenarios import allowance, assert_standard, opposite
 
 
 def features(pairs, unit):
@@ -184,3 +184,13 @@ def test_a_mean_difference_with_few_double_events():
     samples = (g.exponential("mean-additive", 1000, rng, censored=0.95) for _ in range(runs))
     z = np.array([aq.check(pairs, "mean-additive", effect=1).components["effect"].statistic for pairs in samples])
     assert np.mean(z**2) < 1 + 3.5 * (2 / runs) ** 0.5
+
+
+def test_a_free_shape_that_could_stand_in_for_a_huge_effect_rejects_nothing_wrongly():
+    rng, runs, options = np.random.default_rng(0), 40, {"shape": "free", "reference_time": 1}
+    samples = [g.exponential("multiplicative", 20, rng, effect=10, censored=0.35) for _ in range(runs)]
+    parts = [aq.confidence_set(pairs, models="multiplicative", **options)["multiplicative"] for pairs in samples]
+    assert np.mean([10 not in part for part in parts]) <= 0.05 + allowance(0.05, runs)
+    rootless = [part for part in parts if not part.testable]
+    assert rootless
+    assert all(part.intervals == ((0, np.inf),) for part in rootless)

@@ -11,7 +11,7 @@ from adequacy.family.calibration import THETA_WIDENING
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.family.surface import Surface
 from adequacy.models import sphere
-from adequacy.pairs.recording import Recording
+from adequacy.pairs.recording import Recording, policy
 from tests import curves
 from tests import generators as g
 from tests.recordings import RECORDINGS, by_arm_stated, jittered, whole_days
@@ -104,6 +104,38 @@ def test_skipping_the_first_cells_keeps_the_balance_true_under_coarse_rounding(m
     assert abs(mean_z(make, "additive", 1.0, "shape")) < 1
     monkeypatch.setattr(Recording, "cells_skipped", 0)
     assert abs(mean_z(make, "additive", 1.0, "shape")) > 3
+
+
+def test_a_loosely_kept_first_visit_is_allowed_for_though_the_later_ones_do_not_show(monkeypatch):
+    def make(rng):
+        return cohort(1, 300, rng, jittered(30))
+
+    assert abs(mean_z(make, "hazard-difference", curves.effect(1, "times"), "scale", 40)) < 0.4
+    monkeypatch.setattr(policy, "late_start", lambda times, step: 0.0)
+    assert mean_z(make, "hazard-difference", curves.effect(1, "times"), "scale", 40) < -0.6
+
+
+def test_a_blanking_period_is_named_and_leaves_the_estimate_as_recorded():
+    times = 0.1 + np.random.default_rng(0).exponential([[1], [2]], (2, 5000))
+    result = aq.analyse(aq.Pairs(*times))
+    assert "begin suddenly at 0.1" in result.summary()
+    excess = np.sign(times[1] - times[0]).sum() / times.min(axis=0).sum()
+    assert result.fits["hazard-difference"].effect == pytest.approx(excess)
+
+
+@pytest.mark.parametrize("shape", [0.7, 1, 2, 3])
+def test_a_hazard_that_starts_smoothly_has_no_late_start(shape):
+    times = np.random.default_rng(0).weibull(shape, (50, 2, 500))
+    assert np.mean([aq.Pairs(*each).recording.timing.cause != "exact" for each in times]) <= 0.05 + allowance(0.05, 50)
+
+
+def test_ragged_cells_are_merged_for_the_balance(monkeypatch):
+    def make(rng):
+        return g.exponential("additive", 20_000, rng, record=g.months_as_years)
+
+    assert abs(mean_z(make, "additive", 1 / 2.5, "shape")) < 1
+    monkeypatch.setattr(Recording, "even_grid", property(lambda self: self.grid))
+    assert abs(mean_z(make, "additive", 1 / 2.5, "shape")) > 2
 
 
 def test_spare_zeros_send_a_few_coarse_times_to_the_balance(monkeypatch):

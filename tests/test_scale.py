@@ -158,7 +158,7 @@ def test_simulation_takes_any_lambda(model, effect, scenario):
 def test_power_plans_for_a_width():
     options = {"effect": 1.5, "lam": 0.5, "spread": 0.4, "width": 0.2}
     needed = aq.power("ratio", n_simulations=60, **options)["scale"].pairs_needed
-    low, high = aq.power("ratio", n=[needed // 3, 2 * needed], n_simulations=30, **options)["scale"].stated
+    low, high = aq.power("ratio", n=[needed // 2, 2 * needed], n_simulations=200, **options)["scale"].stated
     assert low.power < 0.4 < 0.9 < high.power
 
 
@@ -168,3 +168,12 @@ def test_many_outcomes_each_have_their_lambda():
     assert (frame["lam_low"] < [0, 1]).all()
     assert (frame["lam_high"] > [0, 1]).all()
     assert_allclose(frame["lam"], [0, 1], atol=0.25)
+
+
+@pytest.mark.parametrize("levels", [[1.0, 30.0], [2.0, 5.0, 8.0, 11.0], [0.5, 4.0, 4.0, 4.0, 40.0]])
+@pytest.mark.parametrize("lam", [0.25, 0.5])
+def test_the_scale_of_poisson_counts_does_not_depend_on_the_law_of_their_levels(lam, levels):
+    rng = np.random.default_rng(0)
+    control = rng.choice(levels, 50_000)
+    counts = rng.poisson([curves.treated(lam, control, "counts"), control])
+    assert aq.analyse(aq.Pairs(*counts), models="count-ratio").scale.lam == pytest.approx(lam, abs=0.02)

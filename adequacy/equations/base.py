@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 
 from adequacy.equations.sandwich import Sandwich
-from adequacy.models.questions import Question
+from adequacy.models.questions import Question, covariate_questions
+from adequacy.pairs import Pairs
 from adequacy.pairs.members import Members
 from adequacy.results import Array
 
@@ -78,6 +79,14 @@ class Equations(ABC):
     def confirms(self, parameters: Array, rising: bool) -> Array | None:
         """Where the scale is judged by each set's own level: terms whose sum is positive only if a trend is real."""
         return None
+
+
+def usual_questions(pairs: Pairs, level: str, own: Question | None = None) -> list[Question]:
+    """A trend with this `level`, the kind's `own` question, and the covariates', which otherwise take its share."""
+    scale = Question.trend("scale", "scale", SCALE_SHARE, level)
+    if own:
+        return [scale, own, *covariate_questions(pairs, COVARIATE_SHARE)]
+    return [scale, *covariate_questions(pairs, COVARIATE_SHARE + OWN_SHARE)]
 
 
 def differentiate(function: Callable[[Array], Array], parameters: Array, values: Array) -> Array:

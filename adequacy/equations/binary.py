@@ -1,18 +1,15 @@
 """Yes/no outcomes: the odds ratio by conditional likelihood, and risks by the line's balance."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred
-from adequacy.equations.curves import Curves, predicted_controls
-from adequacy.equations.levels import Levels, Placed
+from adequacy.equations.base import Equations, Terms, centred, usual_questions
+from adequacy.equations.curves import Predicted
 from adequacy.equations.line import Line
 from adequacy.equations.patterns import Odds, Patterns
 from adequacy.equations.rows import Rows, whole_sets
 from adequacy.errors import InputError
-from adequacy.models.questions import Question, covariate_questions
 from adequacy.models.sample import Sample
 from adequacy.pairs.members import Members
 from adequacy.results import Array
@@ -21,30 +18,23 @@ _MOST_STATES = 10**8
 _MANY_DISCORDANT = 1000
 
 
-class Risks(Curves):
+class Risks(Predicted):
     """A set's outcomes say nothing about its own risk, so every question needs a covariate."""
 
     ceiling = 1.0
 
     def __init__(self, sample: Sample) -> None:
-        super().__init__(sample)
         pairs = sample.pairs
+        super().__init__(sample, usual_questions(pairs, "the underlying risk") if pairs.covariates else ())
         self.rows = whole_sets(pairs.members, pairs.adjusters.columns)
-        self.level = self.rows.typical_level
-        self.discordant = int(np.sum(self.rows.failed[0] != self.rows.failed[1]))
         self.witness = "covariates" if pairs.covariates else None
-        scale = Question.trend("scale", "scale", SCALE_SHARE, "the underlying risk")
-        self.questions = [scale, *covariate_questions(pairs, OWN_SHARE + COVARIATE_SHARE)] if pairs.covariates else []
-
-    @cached_property
-    def placed(self) -> Placed:
-        return Levels.fit(self.rows, self.sample.columns).place(self.rows)
 
     def at(self, lam: float) -> list[Equations]:
-        return [RiskLine(self, lam)]
-
-    def control_levels(self, lam: float, gap: float) -> Array:
-        return np.minimum(predicted_controls(self.placed, self.level, lam, gap), 1)
+        line = Line(self, self.rows, lam)
+        line.bounded = True
+        line.by_likelihood = self.rows.n_adjusters > 0
+        line.sparse = np.count_nonzero(self.rows.failed[0] != self.rows.failed[1]) < _MANY_DISCORDANT
+        return [line]
 
     def odds(self) -> list[Equations]:
         pairs = self.sample.pairs
@@ -61,22 +51,6 @@ class Risks(Curves):
         return [odds]
 
 
-class RiskLine(Line):
-    bounded = True
-
-    def __init__(self, risks: Risks, lam: float) -> None:
-        super().__init__(risks.rows, lam, risks.level)
-        self._risks = risks
-        self.columns = risks.sample.columns
-        self.questions = risks.questions
-        self.by_likelihood = self.start.size > 1
-        self.sparse = risks.discordant < _MANY_DISCORDANT
-
-    @property
-    def placed(self) -> Placed:  # type: ignore[override]
-        return self._risks.placed
-
-
 class _Odds(Equations):
     """Given each set's number of events, the scores of their places. The parameters are log odds ratios."""
 
@@ -88,7 +62,7 @@ class _Odds(Equations):
         """`covariances` has each set's covariance of the effect's score with every score."""
         if not asked:
             return Terms(scores, -information, self.sets, lambda: information)
-        placed = self.risks.placed
+        placed = self.risks.placed(self.risks.rows)
         along = np.vstack([placed.places.at_event(placed.levels.log_level), self.risks.sample.columns])
         weights = centred(along[:asked, self.sets], covariances[0])
         cross = weights @ covariances.T

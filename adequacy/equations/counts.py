@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,21 +10,19 @@ import numpy as np
 from scipy import optimize
 
 from adequacy.equations.base import (
-    COVARIATE_SHARE,
-    OWN_SHARE,
-    SCALE_SHARE,
     Equations,
     Terms,
     centred,
     cluster_means,
     differentiate,
+    usual_questions,
 )
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows, whole_sets
 from adequacy.equations.sandwich import Sandwich
 from adequacy.models import boxcox
-from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.questions import Question
 from adequacy.models.sample import Sample
 from adequacy.pairs import Pairs
 from adequacy.results import Array
@@ -37,14 +36,12 @@ _LEVELS = np.geomspace(1 / 64, 64, 49)
 class Amounts(Curves):
     """Outcomes of zero or more, whose sets' own levels place the line between λ = 0 and 1."""
 
-    questions: list[Question]
     # The counts in one unit of the outcome.
     grain = 1.0
 
-    def __init__(self, sample: Sample, rows: Rows | None = None) -> None:
-        super().__init__(sample)
+    def __init__(self, sample: Sample, questions: Sequence[Question], rows: Rows | None = None) -> None:
+        super().__init__(sample, questions)
         self.rows = rows or whole_sets(sample.pairs.members, sample.pairs.adjusters.columns)
-        self.level = self.rows.typical_level
 
     @cached_property
     def law(self) -> boxcox.LevelLaw:
@@ -92,10 +89,6 @@ class Amounts(Curves):
         rates = self.rows.failed[1]
         return np.quantile(rates[rates > 0] if rates.any() else rates, SEEN)
 
-    @property
-    def control_mean(self) -> float:
-        return float(self.rows.precision @ self.rows.failed[1]) / float(self.rows.precision @ self.rows.length)
-
 
 class AmountLine(Line):
     """One line serves every set: the curve's chord over their levels."""
@@ -103,16 +96,15 @@ class AmountLine(Line):
     curved = False
     statistic = "wald"
     uneven = True
+    curves: Amounts
 
     def __init__(self, amounts: Amounts, lam: float) -> None:
-        super().__init__(amounts.rows, lam, amounts.level)
-        self.amounts = amounts
-        self.questions = amounts.questions
+        super().__init__(amounts, amounts.rows, lam)
         self.by_likelihood = self.start.size > 1
         self.sandwich = amounts.sandwich
 
     def line(self, gap: float, level: Array) -> tuple[Array, Array]:
-        return boxcox.chord(self.lam, gap, self.amounts.law) if self.lam not in (0, 1) else super().line(gap, level)
+        return boxcox.chord(self.lam, gap, self.curves.law) if self.lam not in (0, 1) else super().line(gap, level)
 
     def removal(self, parameters: Array, pairs: Pairs) -> tuple[Array, Array]:
         """Each member's mean, per unit of exposure, is `factor` times the sum of its set's level and `offset`."""
@@ -122,7 +114,7 @@ class AmountLine(Line):
         factor = members.by_arm(np.array([[root], [1 / root]]))
         if parameters.size > 1:
             factor = factor * np.exp(parameters[1:] @ pairs.adjusters.columns)
-        return factor * self.level, intercept * (members.treated / factor - 0.5 / root)
+        return factor * self.curves.level, intercept * (members.treated / factor - 0.5 / root)
 
     @abstractmethod
     def witnessed(self, parameters: Array, asked: int) -> Array:
@@ -150,12 +142,12 @@ class CountLine(AmountLine):
         If Y is Poisson with mean s·M, then (1 − t/s)^Y has mean exp(−tM), and its product with Y/(s − t) has mean
         M·exp(−tM). So the counting noise drops out, and only noise in the members' own means can mimic a trend.
         """
-        pairs, index = self.amounts.distinct
+        pairs, index = self.curves.distinct
         members = pairs.members
         factor, offset = self.removal(parameters, pairs)
         size = factor if members.exposure is None else factor * members.exposure
         least = members.least(size)
-        weight = members.precision * least / self.level
+        weight = members.precision * least / self.curves.level
         plain = weight * np.subtract(*members.mean(members.values / size - offset))
         leaning = members.by_arm(np.array([[1 + self._lean], [1 - self._lean]]) / 2)
         scale = np.zeros(members.n_sets)
@@ -171,14 +163,12 @@ class CountLine(AmountLine):
         if pairs.links and members.cluster is not None:
             information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
             scale -= cluster_means(witness, information, members) * plain
-        return np.vstack([scale[index], self.amounts.covariates[: asked - 1] * plain[index]])
+        return np.vstack([scale[index], self.curves.covariates[: asked - 1] * plain[index]])
 
 
 class CountCurves(Amounts):
     def __init__(self, sample: Sample, rows: Rows | None = None) -> None:
-        super().__init__(sample, rows)
-        scale = Question.trend("scale", "scale", SCALE_SHARE, "the set's level")
-        self.questions = [scale, *covariate_questions(sample.pairs, OWN_SHARE + COVARIATE_SHARE)]
+        super().__init__(sample, usual_questions(sample.pairs, "the set's level"), rows)
 
     def at(self, lam: float) -> list[Equations]:
         """Away from a ratio the arms can be unequally noisy, and at |λ| = 1 a trend must hold for either witness."""

@@ -1,14 +1,18 @@
 """What a kind of outcome supplies for the whole Box-Cox family: equations at any λ, and the levels that were seen."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from adequacy.equations.base import Equations
-from adequacy.equations.levels import Placed
+from adequacy.equations.levels import Levels, Placed
+from adequacy.equations.rows import Rows
 from adequacy.models import boxcox
+from adequacy.models.questions import Question
 from adequacy.models.sample import Sample
 from adequacy.results import Array
 
@@ -28,14 +32,19 @@ class Slice:
 class Curves(ABC):
     """The first parameter of every equation is the gap (a^λ − b^λ)/λ, for levels in units of `level`."""
 
-    level: float
+    rows: Rows
     # The highest possible level.
     ceiling = np.inf
     # What tells a set of high level from one of low level: "covariates", "time", "own level" or nothing.
     witness: str | None = "own level"
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, questions: Sequence[Question]) -> None:
         self.sample = sample
+        self.questions = questions
+
+    @cached_property
+    def level(self) -> float:
+        return self.rows.typical_level
 
     @abstractmethod
     def at(self, lam: float) -> Sequence[Equations]:
@@ -48,7 +57,8 @@ class Curves(ABC):
     @property
     def control_mean(self) -> float:
         """The control arm's crude level."""
-        return float(self.sample.pairs.control.mean())
+        rows = self.rows
+        return float(rows.precision @ rows.failed[1]) / (float(rows.precision @ rows.length) or math.inf)
 
     def by_time(self) -> list[Slice]:
         return []
@@ -58,12 +68,28 @@ class Curves(ABC):
         return []
 
 
-def predicted_controls(placed: Placed, level: float, lam: float, gap: float) -> Array:
-    """`control_levels`, from the predicted level at which each row ends."""
-    counts = np.cumsum(np.bincount(placed.places.bins, minlength=placed.mass.size)[np.argsort(placed.levels.log_level)])
-    ranks = np.clip(np.array(SEEN) * counts[-1], 1, None)
-    means = np.exp(np.sort(placed.levels.log_level)[np.minimum(np.searchsorted(counts, ranks), counts.size - 1)])
-    return level * boxcox.point(lam, gap, means)[1]
+class Predicted(Curves):
+    """Outcomes whose levels are predicted from time and the covariates, by a fit to `rows`."""
+
+    def __init__(self, sample: Sample, questions: Sequence[Question]) -> None:
+        super().__init__(sample, questions)
+        self._placed: dict[Rows, Placed] = {}
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels.fit(self.rows, self.sample.columns)
+
+    def placed(self, rows: Rows) -> Placed:
+        if rows not in self._placed:
+            self._placed[rows] = self.levels.place(rows)
+        return self._placed[rows]
+
+    def control_levels(self, lam: float, gap: float) -> Array:
+        """From the predicted level at which each row ends."""
+        log_level = self.levels.log_level
+        counts = np.bincount(self.placed(self.rows).places.bins, minlength=log_level.size)
+        means = np.exp(np.quantile(log_level[counts > 0], SEEN, weights=counts[counts > 0], method="inverted_cdf"))
+        return np.minimum(self.level * boxcox.point(lam, gap, means)[1], self.ceiling)
 
 
 def equal_groups(level: Array) -> Array:

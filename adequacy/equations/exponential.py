@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from adequacy.equations.base import NUDGE, Equations, Terms, centred
+from adequacy.equations.base import Equations, Terms, centred, differentiate
 from adequacy.equations.clocks import DECAYS, Clocks
 from adequacy.equations.newton import by_newton
 from adequacy.equations.working import Weights, WorkingModel, lift
@@ -50,7 +50,7 @@ class Balance(Equations):
         self.shape = exponential.working.shape
         self.questions = exponential.questions
         self.start = np.array([theta, 0.0][: 1 + sample.free])
-        self.unit = (exponential.working.unit * sample.powered(sample.typical_time, self.shape)) ** -model.lam
+        self.unit = exponential.time_unit**-model.lam
         self.linear = bool(model.lam) and not sample.free
         # A difference of means rests on the sets with events in both arms.
         self.sparse = model.lam < 0 and exponential.both_failed < _FEW_SETS
@@ -68,25 +68,25 @@ class Balance(Equations):
         sample = self._exponential.sample
         theta = float(parameters[0])
         if sample.free and self._model.lam:  # θ refers to the reference time, whatever the shape
-            moved = sample.powered(sample.typical_time, self.shape_at(parameters))
-            theta *= (moved / sample.powered(sample.typical_time, self.shape)) ** self._model.lam
+            relative = sample.typical_time / (sample.reference_time or 1.0)
+            theta *= relative ** ((self.shape_at(parameters) - self.shape) * self._model.lam)
         coefficients = lift(self._model.relation(min(max(theta, -self.limit), self.limit))) @ self._balances[:, :rows]
         return coefficients.T.reshape(-1, 2 * DECAYS.size, 2 * DECAYS.size)
 
-    def _values(self, parameters: Array, rows: int) -> Array:
+    def _contributions(self, rows: int, columns: Array, parameters: Array) -> Array:
+        """Each set's first `rows` balances, and then the effect's times each of the covariates' `columns`."""
         features = self._exponential.features(self.shape_at(parameters), self._reading)
         coefficients = self._coefficients(parameters, rows)
         chunks = (features[..., start : start + _CHUNK] for start in range(0, features.shape[-1], _CHUNK))
-        return np.hstack([np.einsum("rfs,fs->rs", coefficients @ chunk[:, 1], chunk[:, 0]) for chunk in chunks])
+        own = np.hstack([np.einsum("rfs,fs->rs", coefficients @ chunk[:, 1], chunk[:, 0]) for chunk in chunks])
+        return np.vstack([own, columns * own[0]])
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         rows = min(parameters.size + asked, 4)
         columns = self._exponential.covariates[: parameters.size + asked - rows]
-        values = self._values(parameters, rows)
-        totals = np.r_[values.sum(axis=1), columns @ values[0]]
-        moved = (self._values(parameters + nudge, rows) for nudge in NUDGE * np.eye(parameters.size))
-        slopes = np.array([np.r_[each.sum(axis=1), columns @ each[0]] - totals for each in moved]).T / NUDGE
-        values = np.vstack([values, columns * values[0]]) if len(columns) else values
+        contributions = partial(self._contributions, rows, columns)
+        values = contributions(parameters)
+        slopes = differentiate(contributions, parameters, values)
         return Terms(values, slopes, expected=partial(self._covariance, parameters.copy(), rows, columns))
 
     def _covariance(self, parameters: Array, rows: int, columns: Array) -> Array:
@@ -123,6 +123,11 @@ class Exponential:
     def working(self) -> WorkingModel:
         shape = self._shape or (self._pilot_shape() if self.sample.free else self.sample.stated_shape)
         return WorkingModel(self.clocks, shape)
+
+    @property
+    def time_unit(self) -> float:
+        """The working model's, in the data's own."""
+        return self.working.unit * self.sample.powered(self.sample.typical_time, self.working.shape)
 
     def _pilot_shape(self) -> float:
         """The multiplicative model's, on a few sets. The weights are best near the shape that they are made for."""
@@ -166,20 +171,18 @@ class Exponential:
             return math.log((treated + 0.5) / (control + 0.5)) / 2  # weights for an extreme effect are poor at others
         return (treated - control) / 2 / ((neither if model.lam > 0 else both) + 0.05)
 
-    def at(self, model: FamilyModel) -> list[Balance]:
+    def at(self, model: FamilyModel, decay: int | None = None) -> list[Balance]:
+        """With the working model's weights, or with one decay in both arms."""
         theta = self._pilot(model)
         weights = self.working.weights(model, theta)
+        if decay is not None:
+            weights = replace(weights, balances=np.eye(DECAYS.size**2)[:, [decay * (DECAYS.size + 1)] * 4])
         return [Balance(self, model, weights, theta, reading) for reading in range(len(self._readings))]
 
     def by_level(self, model: FamilyModel) -> dict[float, list[Balance]]:
         """One balance at each decay, by the mean rate under its weights. A faster decay favours riskier pairs."""
-        theta = self._pilot(model)
-        weights = self.working.weights(model, theta)
-        time = self.working.unit * self.sample.powered(self.sample.typical_time, self.working.shape)
-        found = {}
-        for decay, (_, treated, control, neither) in enumerate(self.diagonal):
-            one = replace(weights, balances=np.eye(DECAYS.size**2)[:, [decay * (DECAYS.size + 1)] * 4])
-            if neither > 0 and treated + control > 0:
-                readings = [Balance(self, model, one, theta, reading) for reading in range(len(self._readings))]
-                found[(treated + control) / (2 * neither * time)] = readings
-        return found
+        return {
+            (treated + control) / (2 * neither * self.time_unit): self.at(model, decay)
+            for decay, (_, treated, control, neither) in enumerate(self.diagonal)
+            if neither > 0 and treated + control > 0
+        }

@@ -8,14 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from adequacy.equations import rows as risk
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations
+from adequacy.equations.base import OWN_SHARE, Equations, usual_questions
 from adequacy.equations.binary import ConditionalLogit
-from adequacy.equations.curves import Curves, Slice, predicted_controls
-from adequacy.equations.levels import Levels, Placed
+from adequacy.equations.curves import Predicted, Slice
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows
 from adequacy.models.population import Baseline
-from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.questions import Question
 from adequacy.models.sample import Sample
 from adequacy.pairs.recording import Bounds
 from adequacy.pairs.recording.thresholds import NEGLIGIBLE
@@ -25,34 +24,23 @@ _MOST_PERIODS = 6
 
 
 def hazard_questions(sample: Sample) -> list[Question]:
-    return [
-        Question.trend("scale", "scale", SCALE_SHARE, "the underlying risk"),
-        Question.trend("time", "scale", OWN_SHARE, "time"),
-        *covariate_questions(sample.pairs, COVARIATE_SHARE),
-    ]
+    return usual_questions(sample.pairs, "the underlying risk", Question.trend("time", "scale", OWN_SHARE, "time"))
 
 
-class HazardLine(Line):
-    def __init__(self, hazards: "Hazards", rows: Rows, lam: float) -> None:
-        super().__init__(rows, lam, hazards.level if lam else 1.0)
-        self._hazards = hazards
-        self.columns = hazards.sample.columns
-        self.questions = hazards.questions
-        self.statistic = "information" if lam == 0 else "score"
-
-    @property
-    def placed(self) -> Placed:  # type: ignore[override]
-        return self._hazards.placed(self.rows)
+class Cox(Line):
+    statistic = "information"
 
 
-class Hazards(Curves):
+class Hazards(Predicted):
     """The times within `period`. Where their order or their origin is in doubt, there are several readings."""
 
     def __init__(self, sample: Sample, period: Interval = (0, math.inf)) -> None:
-        super().__init__(sample)
+        super().__init__(sample, hazard_questions(sample))
         self._period = period
-        self._placed: dict[int, Placed] = {}
-        self.questions = hazard_questions(sample)
+
+    @property
+    def rows(self) -> Rows:  # type: ignore[override]
+        return self.late
 
     def _rows(self, bounds: Bounds, time: Array) -> Rows:
         members = self.sample.pairs.members
@@ -113,55 +101,30 @@ class Hazards(Curves):
             return [self._by_rule(self.sample.ties)]
         # Ties do not bear on a difference, nor the origin on a ratio.
         readings = [*self.by_censoring, *(self._by_ties if lam != 1 else ()), *(self._by_delay if lam else ())]
-        return [HazardLine(self, rows, lam) for rows in readings]
+        return [(Line if lam else Cox)(self, rows, lam) for rows in readings]
 
     def _by_rule(self, ties: str) -> Equations:
         if ties == "exact":
             return ConditionalLogit.of_rows(self.recorded)
-        return HazardLine(self, risk.efron(self.recorded) if ties == "efron" else self.recorded, 0.0)
-
-    @cached_property
-    def level(self) -> float:  # type: ignore[override]
-        return self.late.typical_level
-
-    @cached_property
-    def _levels(self) -> Levels:
-        return Levels.fit(self.late, self.sample.columns)
+        return Cox(self, risk.efron(self.recorded) if ties == "efron" else self.recorded, 0.0)
 
     @cached_property
     def witness(self) -> str:  # type: ignore[override]
         """Whichever of the two makes the events' predicted levels vary more."""
         if not self.sample.pairs.covariates:
             return "time"
-        table = self._levels.log_level.reshape(-1, self._levels.edges.size)
+        table = self.levels.by_class
         mass = self.placed(self.late).mass.reshape(table.shape)
-        by_set = np.cov(table.mean(axis=1), aweights=mass.sum(axis=1), ddof=0)
-        by_time = np.cov(table.mean(axis=0), aweights=mass.sum(axis=0), ddof=0)
+        by_set, by_time = (np.cov(table.mean(axis), aweights=mass.sum(axis), ddof=0) for axis in (1, 0))
         return "covariates" if by_set > by_time else "time"
-
-    def placed(self, rows: Rows) -> Placed:
-        if id(rows) not in self._placed:
-            self._placed[id(rows)] = self._levels.place(rows)
-        return self._placed[id(rows)]
-
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_placed": {}}
 
     def predicted(self) -> tuple[Baseline, Array]:
         """The lower arm's hazard over time, and each set's multiple of it."""
-        levels = self._levels
-        table = levels.log_level.reshape(-1, levels.edges.size)
-        base = table.mean(axis=0)
+        levels = self.levels
+        base = levels.by_class.mean(axis=0)
         lower = self.level * (1 - abs(math.tanh(self.late.crude_log_ratio / 2)))
-        return Baseline(levels.edges, lower * np.exp(base)), np.exp((table - base).mean(axis=1))[levels.classes]
-
-    def control_levels(self, lam: float, gap: float) -> Array:
-        return predicted_controls(self.placed(self.late), self.level, lam, gap)
-
-    @property
-    def control_mean(self) -> float:
-        rows = self.late
-        return float(rows.precision @ rows.failed[1]) / (float(rows.precision @ rows.length) or math.inf)
+        relative = np.exp((levels.by_class - base).mean(axis=1))
+        return Baseline(levels.edges, lower * np.exp(base)), relative[levels.classes]
 
     def by_time(self) -> list[Slice]:
         rows = self.late

@@ -136,6 +136,11 @@ class Levels:
         rank, leverage = np.tile([rank, leverage], middles.size)
         return cls(edges, classes, log_level, rank, leverage, set_leverage, basis.shape[1] - 1 + len(columns))
 
+    @property
+    def by_class(self) -> Array:
+        """The log levels, with shape (classes, pieces)."""
+        return self.log_level.reshape(-1, self.edges.size)
+
     def place(self, rows: Rows) -> "Placed":
         classes = self.classes[rows.sets] if self.log_level.size > self.edges.size else 0
         return Placed(self, rows, Places(rows, self.edges, classes))

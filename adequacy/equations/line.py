@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from adequacy.equations.base import NUDGE, Equations, Terms, centred
+from adequacy.equations.curves import Curves, Predicted
 from adequacy.equations.levels import Anywhere, Placed
 from adequacy.equations.rows import Rows
 from adequacy.models import boxcox
@@ -54,24 +55,23 @@ class Sides:
 
 
 class Line(Equations):
-    """The parameters are the curve's gap (a^λ − b^λ)/λ, for levels in units of `level`, and the adjusters' slopes.
+    """The parameters are the curve's gap (a^λ − b^λ)/λ, for levels in units of the typical one, and the
+    adjusters' slopes.
 
-    To ask questions, a subclass gives `placed` and the covariates' `columns`. Its questions are `scale`, perhaps
-    `time`, and then the covariates'.
+    The questions are the `curves`': `scale`, perhaps `time`, and then the covariates'.
     """
 
     # Whether sets are weighted as in Cox's and Poisson's likelihoods, and not as by Mantel and Haenszel.
     by_likelihood = True
     # Whether a member has at most one event, with a risk that need not be small.
     bounded = False
-    placed: Placed
-    columns: Array
 
-    def __init__(self, rows: Rows, lam: float, level: float) -> None:
+    def __init__(self, curves: Curves, rows: Rows, lam: float) -> None:
+        self.curves = curves
         self.rows = rows
         self.lam = lam
-        self.level = level
-        self.unit = level**lam
+        self.questions = curves.questions
+        self.unit = curves.level**lam
         # The gap varies about as this power of the level, if the other of the ratio and the difference is constant.
         self._power = min(max(1.75 * lam - 0.75, -0.75), 1)
         self.limit = 30.0 if lam == 0 else 1e6
@@ -84,6 +84,11 @@ class Line(Equations):
         return boxcox.tangent(self.lam, gap, level)
 
     @property
+    def placed(self) -> Placed:
+        assert isinstance(self.curves, Predicted)
+        return self.curves.placed(self.rows)
+
+    @property
     def curved(self) -> bool:
         """Whether the line depends on the predicted level."""
         return self.lam not in (0, 1)
@@ -93,9 +98,8 @@ class Line(Equations):
         arms = self._adjusted(parameters[1:]) if parameters.size > 1 else self._unadjusted
         places = self._places(asked)
         tables = self._weights(asked)
-        weights = self._by_sum(
-            np.broadcast_to(places.at_event(tables), (len(tables), self.rows.sets.size)), arms, asked
-        )
+        at_events = np.broadcast_to(places.at_event(tables), (len(tables), self.rows.sets.size))
+        weights = self._by_sum(at_events, arms, asked)
 
         def explained(sides: Sides) -> Array:
             """The part of each sum's treated events that δ accounts for."""
@@ -131,7 +135,7 @@ class Line(Equations):
     def _sides(self, gap: float, arms: Arms) -> Sides:
         slope, intercept = self.line(gap, np.exp(self.placed.levels.log_level) if self.curved else np.ones(1))
         typical = float(self.line(gap, np.ones(1))[0][0]) if self.by_likelihood else 1.0
-        intercept = intercept * self.level
+        intercept = intercept * self.curves.level
         if cell := self.rows.cell:  # a difference shows as this in cells of that width
             intercept = np.tanh(intercept * cell / 2) * 2 / cell
         factor = 2 * typical / (typical + slope)
@@ -161,33 +165,26 @@ class Line(Equations):
 
     @cached_property
     def _directions(self) -> Array:
+        """Tables: the weights of `scale` and perhaps `time`, and then the covariates' common one."""
         levels = self.placed.levels
-        along = np.array([special.boxcox(np.exp(levels.log_level), self._power), levels.rank])[
-            : len(self.questions) - len(self.columns)
-        ]
-        return (
-            np.vstack([centred(along, self.placed.mass * self._efficient**2), np.ones(levels.rank.size)])
-            * self._efficient
-        )
+        along = np.array([special.boxcox(np.exp(levels.log_level), self._power), levels.rank])
+        own = len(self.questions) - len(self.curves.sample.columns)
+        trends = centred(along[:own], self.placed.mass * self._efficient**2)
+        return np.vstack([trends * self._efficient, self._efficient])
 
     @cached_property
     def _covariates(self) -> Array:
         information = self.rows.mass * self.placed.places.at_event(self._efficient**2)
-        return centred(self.columns.take(self.rows.sets, axis=1), information)
+        return centred(self.curves.sample.columns.take(self.rows.sets, axis=1), information)
 
     def _left_out(self, scale: Array, sides: Sides) -> tuple[Array, float]:
         """The `scale` terms with each event's level fitted without it, and the variance that the fit still adds."""
         placed = self.placed
+        level = np.exp(placed.levels.log_level)
         surprise = self.rows.mass
         if self.bounded:
-            surprise = surprise - self.rows.precision * self.level * placed.places.at_event(
-                np.exp(placed.levels.log_level)
-            )
-        pull = (
-            sides.events
-            * surprise
-            * placed.places.at_event(self._efficient * np.exp(self._power * placed.levels.log_level))
-        )
+            surprise = surprise - self.rows.precision * self.curves.level * placed.places.at_event(level)
+        pull = sides.events * surprise * placed.places.at_event(self._efficient * level**self._power)
         if (uses := self.rows.uses) is not None:  # a person brings the same event to each of their sets
             pull *= np.where(sides.events > 0, uses[0], uses[1])
         noise = placed.levels.parameters * (pull.sum() / (placed.mass.sum() or 1.0)) ** 2

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from adequacy.equations.base import COVARIATE_SHARE, OWN_SHARE, SCALE_SHARE, Equations, Terms, centred, cluster_means
+from adequacy.equations.base import OWN_SHARE, Equations, Terms, centred, cluster_means, usual_questions
 from adequacy.equations.counts import AmountLine, Amounts
 from adequacy.equations.curves import SEEN, Curves, Slice, equal_groups
 from adequacy.equations.sandwich import Sandwich
-from adequacy.models.questions import Question, covariate_questions
+from adequacy.models.questions import Question
 from adequacy.models.sample import Sample
 from adequacy.pairs.members import Members
 from adequacy.pairs.recording.thresholds import STEPS_FOR_SYMMETRY
@@ -22,15 +22,8 @@ _REACH = 2.5
 # For normal errors, a pair's typical deviation over the standard deviation of its difference.
 _TYPICAL = 0.34
 _KNOTS = np.linspace(0, 1, 12)
-
-
-def _questions(sample: Sample) -> list[Question]:
-    skewed = "is not the same in every set: the differences are skewed"
-    return [
-        Question.trend("scale", "scale", SCALE_SHARE, "the set's level"),
-        Question("symmetry", "scale", OWN_SHARE, skewed, skewed),
-        *covariate_questions(sample.pairs, COVARIATE_SHARE),
-    ]
+_SKEWED = "is not the same in every set: the differences are skewed"
+_SYMMETRY = Question("symmetry", "scale", OWN_SHARE, _SKEWED, _SKEWED)
 
 
 def _ranks(values: Array) -> Array:
@@ -133,9 +126,8 @@ class Shift(Equations):
 
 class MeasurementCurves(Curves):
     def __init__(self, sample: Sample) -> None:
-        super().__init__(sample)
+        super().__init__(sample, usual_questions(sample.pairs, "the set's level", _SYMMETRY))
         values = sample.pairs.members.values
-        self.questions = _questions(sample)
         self._positive = bool(values.min() > 0)
         self.level = math.exp(np.log(values).mean()) if self._positive else float(np.abs(values).mean()) or 1.0
         self.relative = values / self.level
@@ -146,11 +138,15 @@ class MeasurementCurves(Curves):
 
     @cached_property
     def _with_zeros(self) -> Amounts:
-        return _WithZeros(self.sample)
+        return _WithZeros(self.sample, self.questions)
 
     def at(self, lam: float) -> list[Equations]:
         """A zero has no logarithm, so the ratio is then that of the means, and the curve is taken as a line."""
         return [Shift(self, lam)] if self._positive or lam == 1 else list(self._with_zeros.at(lam))
+
+    @property
+    def control_mean(self) -> float:
+        return float(self.sample.pairs.control.mean())
 
     def control_levels(self, lam: float, gap: float) -> Array:
         control = self.sample.pairs.control
@@ -171,11 +167,9 @@ class MeasurementCurves(Curves):
 
 
 class _WithZeros(Amounts):
-    def __init__(self, sample: Sample) -> None:
-        super().__init__(sample)
-        self.questions = _questions(sample)
-        self.level = float(sample.pairs.members.values.mean()) or 1.0
-        self.grain = 1e9 / self.level  # so fine that there is no counting noise
+    @property
+    def grain(self) -> float:  # type: ignore[override]
+        return 1e9 / self.level  # so fine that there is no counting noise
 
     def at(self, lam: float) -> list[Equations]:
         return [_ZeroLine(self, lam)]
@@ -186,16 +180,17 @@ class _ZeroLine(AmountLine):
         return replace(super().terms(parameters, asked), expected=None)  # these are no counts
 
     def aligned(self, parameters: Array) -> Array:
-        factor, offset = self.removal(parameters, self.amounts.sample.pairs)
-        return self.amounts.sample.pairs.members.values / factor - offset
+        factor, offset = self.removal(parameters, self.curves.sample.pairs)
+        return self.curves.sample.pairs.members.values / factor - offset
 
     def witnessed(self, parameters: Array, asked: int) -> Array:
-        sample = self.amounts.sample
+        sample = self.curves.sample
         members = sample.pairs.members
         aligned = self.aligned(parameters)
         deviations = members.centred(aligned)
         deviations[np.abs(deviations) < 1e-13 * np.abs(aligned)] = 0
-        return _bounded(sample, deviations, members.set_mean(aligned), sample.resolution / self.level, asked).values
+        step = sample.resolution / self.curves.level
+        return _bounded(sample, deviations, members.set_mean(aligned), step, asked).values
 
     def confirms(self, parameters: Array, rising: bool) -> Array:
-        return _confirming(self.amounts.sample.pairs.members, self.aligned(parameters), rising)
+        return _confirming(self.curves.sample.pairs.members, self.aligned(parameters), rising)

@@ -11,7 +11,6 @@ from adequacy.equations.curves import Curves
 from adequacy.equations.exponential import Exponential
 from adequacy.equations.hazards import Hazards
 from adequacy.equations.measurements import MeasurementCurves
-from adequacy.equations.newton import UnsolvableError
 from adequacy.equations.solver import Solution
 from adequacy.models import Model
 from adequacy.models.sample import Sample
@@ -28,7 +27,7 @@ _CURVES: dict[str, Callable[[Sample], Curves]] = {
 class Problem:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self._solutions: dict[str, Solution | str] = {}
+        self._solutions: dict[str, Solution] = {}
 
     @cached_property
     def curves(self) -> Curves:
@@ -48,13 +47,8 @@ class Problem:
 
     def solve(self, model: Model) -> Solution:
         if model.name not in self._solutions:
-            try:
-                self._solutions[model.name] = Solution(self._readings(model), self.sample.pairs)
-            except UnsolvableError as error:
-                self._solutions[model.name] = str(error)
-        if isinstance(found := self._solutions[model.name], str):
-            raise UnsolvableError(found)
-        return found
+            self._solutions[model.name] = Solution(self._readings(model), self.sample.pairs)
+        return self._solutions[model.name]
 
     def line(self, lam: float) -> Solution:
         """The ratio at λ = 0, or the difference at 1."""

@@ -57,8 +57,9 @@ class Root:
     def df(self) -> float:
         return math.inf if self._by_information else self._sandwich.df
 
-    def examine(self, asked: int = 0) -> Examination:
-        """With at least the first `asked` questions. With no finite root none can be asked, and they are NaN."""
+    def examine(self, *, asking: bool = False) -> Examination:
+        """The questions are put only if `asking`. With no finite root none can be, and their scores are NaN."""
+        asked = len(self.equations.questions) if asking else 0
         if self._examined is None or self._examined.scores.size < asked:
             size = self.parameters.size
             self._examined = Examination(np.full(size, np.inf), np.full(asked, np.nan), np.zeros(size))
@@ -186,15 +187,15 @@ class Root:
             step = most * (equations.stride or 0.5)
         within = step * (5e-3 if equations.stride else 1e-5)
 
+        inside = estimate if self.finite else float(equations.start[0])
+
         def end(side: float) -> float:
-            inside = estimate if self.finite else float(equations.start[0])
-            if not self.finite and side * estimate > 0:
+            """Where z, which falls, passes −side·most. With no finite root that can be on either side of the start."""
+            if side * estimate == math.inf:
                 return estimate
-            if not self.finite and -side * z(inside) > most:  # so the end lies towards the root
-                return search.crossing(
-                    lambda x: most + side * z(x), inside, step, -side * equations.limit, within=within
-                )
-            return search.crossing(lambda x: -side * z(x) - most, inside, step, side * equations.limit, within=within)
+            way = side if self.finite else math.copysign(1, z(inside) + side * most)
+            limit = way * equations.limit
+            return search.crossing(lambda x: -way * (z(x) + side * most), inside, step, limit, within=within)
 
         return end(-1), end(1)
 
@@ -262,7 +263,6 @@ class Solution:
         ends = np.array([root.wald(confidence_level) for root in self.roots])
         return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
 
-    def scores(self, asked: int | None = None) -> Array:
-        """The z-scores of the first `asked` questions, or of all. NaN marks one that could not be asked."""
-        asked = len(self.equations.questions) if asked is None else asked
-        return nearest_zero(np.array([root.examine(asked).scores[:asked] for root in self.roots]))
+    def scores(self) -> Array:
+        """The questions' z-scores. NaN marks one that could not be asked."""
+        return nearest_zero(np.array([root.examine(asking=True).scores for root in self.roots]))

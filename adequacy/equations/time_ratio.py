@@ -8,7 +8,7 @@ import numpy as np
 
 from adequacy.equations import rows as risk
 from adequacy.equations.base import Equations, Terms
-from adequacy.equations.hazards import hazard_questions
+from adequacy.equations.hazards import Hazards, hazard_questions
 from adequacy.equations.levels import Levels
 from adequacy.equations.line import Line
 from adequacy.equations.rows import Rows
@@ -40,13 +40,13 @@ class Rescaled(Equations):
         return risk.risk_sets(members, members.events, times, times, entry, pairs.adjusters.columns)
 
     def terms(self, parameters: Array, asked: int) -> Terms:
-        line = Line(self._rows(float(parameters[0])), 0.0, 1.0)
+        rows = self._rows(float(parameters[0]))
+        hazards = Hazards(self._sample)
+        hazards.late = rows  # in place of the recorded times'
         if asked:
             # The first questions are asked at the root, and their weights then stay as they are.
-            self._levels = self._levels or Levels.fit(line.rows, self._sample.columns)
-            line.placed = self._levels.place(line.rows)
-            line.columns = self._sample.columns
-            line.questions = self.questions
+            self._levels = hazards.levels = self._levels or hazards.levels
+        line = Line(hazards, rows, 0.0)
         found = line.terms(np.r_[0, parameters[1:]], asked)
         # More treated events mean shorter treated times.
         return replace(found, values=-found.values, slopes=-found.slopes)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import attrgetter
 from statistics import median
 
 import numpy as np
@@ -56,8 +57,7 @@ class Nodes:
         self._alpha = alpha
         self.tried: dict[float, Node] = {}
         self._roots: dict[float, Array] = {}
-        first = problem.line(0.0)
-        self._sense = math.copysign(1, first.theta)
+        self._sense = math.copysign(1, problem.line(0.0).theta)
 
     def __getitem__(self, lam: float) -> Node:
         if lam not in self.tried:
@@ -119,20 +119,17 @@ class Nodes:
         """Where `lead` is zero: between the ratio and the difference if it changes sign there, or else beyond them."""
         ratio = self[0.0].lead
         difference = self[1.0].lead
+        lead = attrgetter("lead")
         if ratio * difference < 0:
-            return self.zero(_lead, 0.0, 1) if ratio else 0.0
+            return self.zero(lead, 0.0, 1)
         if not ratio and not difference:
             return None
-        return self.zero(_lead, 0.0, -1) if ratio >= 0 and difference > 0 else self.zero(_lead, 1.0, 1)
+        return self.zero(lead, 0.0, -1) if ratio >= 0 and difference > 0 else self.zero(lead, 1.0, 1)
 
     def end(self, inside: float, side: int) -> float:
         """The end of the run of compatible λ. Far beyond it a few sets have all the weight, and nothing is seen."""
         found = self.zero(lambda node: abs(node.z) - self.most, inside, side, 1e-4)
         return LAM_RANGE[side > 0] if found is None else found
-
-
-def _lead(node: Node) -> float:
-    return node.lead
 
 
 @dataclass(frozen=True, eq=False, repr=False)

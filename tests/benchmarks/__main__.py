@@ -100,7 +100,7 @@ def peers():
 
     Medians, measured side by side in one run. The by-hand baseline is `scipy.stats.kstest` at 200 effects for each
     model, over a 150-fold range around the typical time. R's times leave out its start-up and reading. Our times
-    include the intervals. In the last row SciPy runs its paired t, Wilcoxon, Shapiro and Spearman tests on the raw and
+    include the intervals. In the last rows SciPy runs its paired t, Wilcoxon, Shapiro and Spearman tests on the raw and
     log scales.
     """
 
@@ -134,7 +134,9 @@ def peers():
     yield row("`integrated` fit", 200, gamma, "`coxph`, frailty", r_seconds(frailty, times(200, 1000), 21))
     yield row("`fit_family`", 10_000, aq.fit_family, "`coxph`, frailty", r_seconds(frailty, times(10_000, 1000), 1))
     many = partial(aq.analyse_many, kind="measurements")
-    yield row("100 outcomes", 50, many, "SciPy's tests", seconds(with_scipy, assays, 2), lambda _, seed: assays(seed))
+    jobs = {"100 outcomes": many, "100 outcomes, and every λ": lambda outcomes: many(outcomes).to_frame()}
+    for job, run in jobs.items():
+        yield row(job, 50, run, "SciPy's tests", seconds(with_scipy, assays, 2), lambda _, seed: assays(seed))
 
 
 def scale():
