@@ -118,7 +118,7 @@ def test_a_loosely_kept_first_visit_is_allowed_for_though_the_later_ones_do_not_
 def test_a_blanking_period_is_named_and_leaves_the_estimate_as_recorded():
     times = 0.1 + np.random.default_rng(0).exponential([[1], [2]], (2, 5000))
     result = aq.analyse(aq.Pairs(*times))
-    assert "begin suddenly at 0.1" in result.summary()
+    assert "begin suddenly at 0.1" in " ".join(result.summary().split())
     excess = np.sign(times[1] - times[0]).sum() / times.min(axis=0).sum()
     assert result.fits["hazard-difference"].effect == pytest.approx(excess)
 

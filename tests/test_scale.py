@@ -177,3 +177,11 @@ def test_the_scale_of_poisson_counts_does_not_depend_on_the_law_of_their_levels(
     control = rng.choice(levels, 50_000)
     counts = rng.poisson([curves.treated(lam, control, "counts"), control])
     assert aq.analyse(aq.Pairs(*counts), models="count-ratio").scale.lam == pytest.approx(lam, abs=0.02)
+
+
+def test_a_covariate_that_follows_the_curve_of_counts_is_no_departure_and_one_that_moves_the_effect_is():
+    rng = np.random.default_rng(0)
+    assert aq.analyse(curves.counts(0.5, 200_000, rng), models="count-ratio").scale.fits
+    control, x = rng.lognormal(1.5, 0.8, 5000), rng.normal(size=5000)
+    counts = rng.poisson([curves.treated(0.5, control, "counts") * np.exp(0.1 * x), control])
+    assert not aq.analyse(aq.Pairs(*counts, covariates={"x": x}), models="count-ratio").scale.fits

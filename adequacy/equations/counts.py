@@ -76,6 +76,12 @@ class Amounts(Curves):
         return centred(self.sample.columns, self.leverage)
 
     @cached_property
+    def reach(self) -> Array:
+        """The square of each covariate's sum with the sets' standardised levels."""
+        level = np.sqrt(self.rows.failed.sum(axis=0))
+        return (self.covariates @ (self.rows.precision * (level - level.mean()))) ** 2 / (level.var() or 1.0)
+
+    @cached_property
     def distinct(self) -> tuple[Pairs, Array | slice]:
         """The distinct pairs of counts, which are far fewer, and each set's place among them."""
         pairs = self.sample.pairs
@@ -135,6 +141,17 @@ class CountLine(AmountLine):
     def __init__(self, amounts: Amounts, lam: float, lean: float) -> None:
         super().__init__(amounts, lam)
         self._lean = lean
+
+    def terms(self, parameters: Array, asked: int) -> Terms:
+        """A covariate can follow the curve's departures from its chord, as closely as it follows the level."""
+        found = super().terms(parameters, asked)
+        if asked < 2 or self.lam in (0, 1):
+            return found
+        law = self.curves.law
+        treated, control = boxcox.point(self.lam, parameters[0], law.levels)
+        slope, intercept = self.line(parameters[0], law.levels)
+        departure = law.chances @ (treated - slope * control - intercept) ** 2
+        return replace(found, noise=np.r_[0, self.curves.reach * departure])
 
     def witnessed(self, parameters: Array, asked: int) -> Array:
         """The arms' difference times a rising function of their level (methods.md, "Counts").
