@@ -1,7 +1,6 @@
 """The command's arguments. Defaults and valid values are the library's, which refuses the rest."""
 
 from argparse import Action, ArgumentError, ArgumentParser, Namespace
-from typing import Any
 
 from adequacy import __version__
 from adequacy.cli.inputs import add_input
@@ -26,32 +25,6 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
-_SHARED: dict[str, dict[str, Any]] = {
-    "--method": {"help": "auto (default), conditional, ks, balance or likelihood"},
-    "--confidence-level": {"type": float, "metavar": "L", "help": "between 0 and 1 (default: 0.95)"},
-    "--seed": {
-        "type": int,
-        "dest": "rng",
-        "metavar": "N",
-        "help": "the random seed (default: 0; for simulate, a new one)",
-    },
-    "--n-simulations": {
-        "type": int,
-        "metavar": "N",
-        "help": "simulated studies for each power (default: 500)",
-    },
-    "--n-jobs": {
-        "type": int,
-        "metavar": "N",
-        "help": "workers; -1 for all cores (default: 1, or all for hundreds of outcomes)",
-    },
-    "--json": {"action": "store_true", "help": "print JSON instead of the summary"},
-    "--plots": {"metavar": "DIR", "help": "write each figure to this folder"},
-    "--plot-format": {"choices": ["png", "svg", "pdf"], "help": "default: png"},
-}
-_OUTPUT = ("--confidence-level", "--json", "--plots", "--plot-format")
-
-
 def parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="adequacy", description="Which models do these matched pairs support?", allow_abbrev=False
@@ -59,20 +32,18 @@ def parser() -> ArgumentParser:
     top.add_argument("--version", action="version", version=f"adequacy {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, text: str, shared: tuple[str, ...] = (), aliases: tuple[str, ...] = ()) -> ArgumentParser:
+    def command(name: str, text: str, *aliases: str) -> ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text, aliases=aliases, allow_abbrev=False)
         sub.register("action", None, _Once)
         sub.set_defaults(command=name, refuse=sub.error)
-        for flag in shared:
-            sub.add_argument(flag, **_SHARED[flag])
         return sub
 
     analyse = command(
         "analyse",
         "the size and scale of the effect, and every compatible (model, effect)",
-        tuple(_SHARED),
-        ("analyze",),
+        "analyze",
     )
+    _add_shared(analyse, simulates=True)
     add_input(analyse, many=True)
     analyse.add_argument("--kind", help="times (default), measurements, counts or binary")
     analyse.add_argument("--models", type=names, metavar="A,B", help="the candidates (default: all for the kind)")
@@ -98,11 +69,13 @@ def parser() -> ArgumentParser:
         "--plan", action="store_true", help="estimate the pairs needed to separate the compatible models"
     )
 
-    simulate = command("simulate", "print simulated pairs as CSV", ("--seed",))
+    simulate = command("simulate", "print simulated pairs as CSV")
+    _add_seed(simulate)
     _add_scenario(simulate)
     simulate.add_argument("--n", type=int, required=True, help="the number of pairs")
 
-    power = command("power", "the chance of excluding rival models, and the pairs needed", tuple(_SHARED))
+    power = command("power", "the chance of excluding rival models, and the pairs needed")
+    _add_shared(power, simulates=True)
     _add_scenario(power)
     power.add_argument("--n", type=int, nargs="+", help="give the power at these numbers of pairs")
     power.add_argument("--target", type=float, help="find the pairs that reach this power (default without --n: 0.8)")
@@ -110,7 +83,8 @@ def parser() -> ArgumentParser:
     power.add_argument("--width", type=float, help="plan for a range of compatible lambda that is at most this wide")
     power.add_argument("--max-pairs", type=int, metavar="N", help="the most pairs that are feasible (default: 20000)")
 
-    precision = command("precision", "the error variance from duplicate measurements", _OUTPUT)
+    precision = command("precision", "the error variance from duplicate measurements")
+    _add_shared(precision, simulates=False)
     add_input(precision, many=False)
     precision.add_argument(
         "--likelihood",
@@ -122,6 +96,32 @@ def parser() -> ArgumentParser:
 
     command("examples", "list the bundled data sets, or print one as CSV").add_argument("name", nargs="?")
     return top
+
+
+def _add_seed(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "--seed", type=int, dest="rng", metavar="N", help="the random seed (default: 0; for simulate, a new one)"
+    )
+
+
+def _add_shared(sub: ArgumentParser, *, simulates: bool) -> None:
+    if simulates:
+        sub.add_argument("--method", help="auto (default), conditional, ks, balance or likelihood")
+    sub.add_argument("--confidence-level", type=float, metavar="L", help="between 0 and 1 (default: 0.95)")
+    if simulates:
+        _add_seed(sub)
+        sub.add_argument(
+            "--n-simulations", type=int, metavar="N", help="simulated studies for each power (default: 500)"
+        )
+        sub.add_argument(
+            "--n-jobs",
+            type=int,
+            metavar="N",
+            help="workers; -1 for all cores (default: 1, or all for hundreds of outcomes)",
+        )
+    sub.add_argument("--json", action="store_true", help="print JSON instead of the summary")
+    sub.add_argument("--plots", metavar="DIR", help="write each figure to this folder")
+    sub.add_argument("--plot-format", choices=["png", "svg", "pdf"], help="default: png")
 
 
 def _add_scenario(sub: ArgumentParser) -> None:

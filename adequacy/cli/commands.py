@@ -3,7 +3,6 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import adequacy as aq
@@ -11,6 +10,7 @@ from adequacy.cli import inputs
 from adequacy.errors import InputError, require_choice
 
 if TYPE_CHECKING:
+    from adequacy.report.figures import Drawable
     from adequacy.results import Result
 
 
@@ -25,9 +25,10 @@ def run(args: Namespace) -> None:
     commands[args.command](args)
 
 
-def _given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """The options that were set, so that the library's defaults are the only ones."""
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+def _every_given(args: Namespace) -> dict[str, Any]:
+    """For a command that reads no input, and so hands the library every option but its own."""
+    own = {"command", "refuse", "line", "json", "plots", "plot_format"}
+    return inputs.given(args, (name for name in vars(args) if name not in own))
 
 
 def _show(args: Namespace, result: "Result") -> None:
@@ -38,17 +39,18 @@ def _json(record: object) -> str:
     return json.dumps(record, indent=2, allow_nan=False)
 
 
-def _save_plots(args: Namespace, result: Any, source: str | None) -> None:
+def _save_plots(args: Namespace, result: "Drawable") -> None:
     if args.plots is not None:
         from adequacy.report.figures import save
+        from adequacy.report.formats import count
 
-        saved = save(result, args.plots, args.plot_format or "png", source)
-        print(f"Wrote {len(saved)} figure{'s' if len(saved) > 1 else ''} to {args.plots}", file=sys.stderr)
+        saved = save(result, args.plots, args.plot_format or "png", inputs.source(args))
+        print(f"Wrote {count(len(saved), 'figure')} to {args.plots}", file=sys.stderr)
 
 
 def _analyse(args: Namespace) -> None:
     names = ["kind", "models", "method", "shape", "reference_time", "confidence_level", "rng", "n_resamples", "n_jobs"]
-    options = _given(args, names)
+    options = inputs.given(args, names)
     if args.example in aq.datasets.EXAMPLES and not args.models:
         options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
     if args.report is not None:
@@ -65,19 +67,20 @@ def _analyse_one(args: Namespace, options: dict[str, Any]) -> None:
     if args.csv:
         raise InputError("--csv is for several outcomes (--by, or --outcome repeated). For one, use --json.")
     result = aq.analyse(inputs.read_one(args), **options)
-    plans = []
+    plan = None
     if args.plan and result.findings.leading:
-        plans.append(aq.power(result, **_given(args, ["n_simulations", "rng", "n_jobs"])))
+        plan = aq.power(result, **inputs.given(args, ["n_simulations", "rng", "n_jobs"]))
     elif args.plan:
         print("No model is compatible, so there is no truth to plan from.", file=sys.stderr)
     if args.json:
-        print(_json(result.to_dict(args.predict) | ({"plan": plans[0].to_dict()} if plans else {})))
+        print(_json(result.to_dict(args.predict) | ({"plan": plan.to_dict()} if plan else {})))
     else:
-        print(result.summary(args.predict), *plans, sep="\n\n")
+        print(result.summary(args.predict) + (f"\n\n{plan}" if plan else ""))
     if args.report is not None:
         result.to_html(args.report, command=args.line, predict=args.predict)
-    for part in (result, *(plan for plan in plans if plan.rivals)):
-        _save_plots(args, part, inputs.source(args))
+    _save_plots(args, result)
+    if plan and plan.rivals:
+        _save_plots(args, plan)
 
 
 def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
@@ -96,32 +99,28 @@ def _analyse_many(args: Namespace, options: dict[str, Any]) -> None:
         _show(args, many)
     if args.report is not None:
         many.to_html(args.report, command=args.line)
-    _save_plots(args, many, inputs.source(args))
+    _save_plots(args, many)
 
 
 # Starting workers takes about as long as this many small analyses.
 _WORTH_WORKERS = 200
-_SCENARIO = ["effect", "n", "spread", "level", "shape", "censoring", "resolution", "rounding", "rng"]
-_SCENARIO += ["covariate", "sets", "exposure", "entry", "lam", "imbalance", "reuse", "clusters", "competing"]
 
 
 def _simulate(args: Namespace) -> None:
-    frame = aq.simulate(args.model, **_given(args, _SCENARIO)).to_frame()
+    frame = aq.simulate(**_every_given(args)).to_frame()
     frame.to_csv(sys.stdout, index=False, lineterminator="\n", float_format="%.15g" if args.resolution else None)
 
 
 def _power(args: Namespace) -> None:
-    names = ["target", "width", "rivals", "method", "confidence_level", "n_simulations", "max_pairs", "n_jobs"]
-    result = aq.power(args.model, **_given(args, _SCENARIO + names))
+    result = aq.power(**_every_given(args))
     _show(args, result)
-    _save_plots(args, result, None)
+    _save_plots(args, result)
 
 
 def _precision(args: Namespace) -> None:
-    pairs = inputs.read_one(args)
-    result = aq.precision(pairs, **_given(args, ["likelihood", "prior", "confidence_level"]))
+    result = aq.precision(inputs.read_one(args), **inputs.given(args, ["likelihood", "prior", "confidence_level"]))
     _show(args, result)
-    _save_plots(args, result, pairs.origin.source)
+    _save_plots(args, result)
 
 
 def _examples(args: Namespace) -> None:
@@ -129,10 +128,8 @@ def _examples(args: Namespace) -> None:
     if args.name:
         from importlib.resources import files
 
-        print(
-            files(aq.datasets).joinpath(examples[require_choice(args.name, examples, "example")].file).read_text(),
-            end="",
-        )
+        example = examples[require_choice(args.name, examples, "example")]
+        print(files(aq.datasets).joinpath(example.file).read_text(), end="")
         return
     for name, example in examples.items():
         print(f"{name} ({example.kind})\n    {example.about}\n    {example.credit}")

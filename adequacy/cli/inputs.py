@@ -1,6 +1,8 @@
 """The options that say what to read, and reading it. Nothing heavy is imported until then."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import adequacy as aq
@@ -118,15 +120,19 @@ def read_one(args: Namespace) -> "aq.Pairs":
 
 def source(args: Namespace) -> str | None:
     """The input file, which no output may replace."""
-    return "/dev/stdin" if args.file == "-" else args.file
+    file = getattr(args, "file", None)
+    return "/dev/stdin" if file == "-" else file
+
+
+def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The options that were set, so that the library's defaults are the only ones."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def _options(args: Namespace) -> dict[str, Any]:
     if (args.file is None) == (args.example is None):
         raise InputError("Give either a file (- for standard input) or --example NAME.")
-    options = {
-        name: value for group in _OPTIONS.values() for name in group if (value := getattr(args, name)) is not None
-    }
+    options = given(args, chain(*_OPTIONS.values()))
     for name in options.keys() & {"outcome", "treated", "control"}:
         if len(options[name]) == 1:
             options[name] = options[name][0]
