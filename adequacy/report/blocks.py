@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+# Cells by their column's heading.
+Row = dict[str, str]
+
 
 @dataclass(frozen=True)
 class TextBlock:
@@ -17,7 +20,7 @@ class TableBlock:
     """In HTML, `headings` go above the rows at these positions."""
 
     title: str
-    rows: list[dict[str, str]]
+    rows: list[Row]
     headings: Mapping[int, str] = field(default_factory=dict)
     style = "table"
 
@@ -30,7 +33,7 @@ def shown(blocks: Iterable[Block]) -> list[Block]:
     return [block for block in blocks if (block.rows if isinstance(block, TableBlock) else block.lines)]
 
 
-def filled(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+def filled(rows: list[Row]) -> list[Row]:
     """Without the columns that are empty throughout."""
     used = {name for row in rows for name, cell in row.items() if cell}
     return [{name: cell for name, cell in row.items() if name in used} for row in rows]

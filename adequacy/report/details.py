@@ -3,7 +3,7 @@
 from adequacy.analysis import Analysis
 from adequacy.analysis.setting import parts
 from adequacy.report import sentences
-from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.blocks import Block, Row, TableBlock, TextBlock, filled
 from adequacy.report.formats import digits_for, listing, number, percent, pvalue, spans
 from adequacy.report.words import Words
 
@@ -28,11 +28,11 @@ def balance(result: Analysis, words: Words) -> TableBlock:
 
 
 def details(result: Analysis) -> list[Block]:
-    return shown([_components(result), TextBlock([_RULE]), _estimates(result), TextBlock(_notes(result), "notes")])
+    return [_components(result), TextBlock([_RULE]), _estimates(result), TextBlock(_notes(result), "notes")]
 
 
 def _components(result: Analysis) -> TableBlock:
-    rows: list[dict[str, str]] = []
+    rows: list[Row] = []
     headings = {}
     alpha = 1 - result.confidence_level
     for part in parts(result):

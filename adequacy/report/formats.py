@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3) -> str:
         return "∞" if value > 0 else "-∞"
     if 10**digits <= abs(value) < 1e7:
         return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.0f}"
-    return f"{value + 0.0:#.{digits}g}".rstrip(".") if value else "0"
+    return f"{value:#.{digits}g}".rstrip(".") if value else "0"
 
 
 def digits_for(*intervals: Interval, least: int = 3) -> int:
@@ -29,8 +29,8 @@ def digits_for(*intervals: Interval, least: int = 3) -> int:
     return max(least, math.ceil(math.log10(narrowest) + 1.3))
 
 
-def spans(*intervals: Interval, least: int = 3) -> str:
-    digits = digits_for(*intervals, least=least)
+def spans(*intervals: Interval) -> str:
+    digits = digits_for(*intervals)
     return " or ".join(f"{number(low, digits)} to {number(high, digits)}" for low, high in intervals)
 
 
@@ -40,7 +40,9 @@ def estimate(value: float, interval: Interval) -> str:
 
 def pvalue(value: float) -> str:
     """Never 0: far tails say more about a model's idealisations than about the data."""
-    return "< 1e-15" if value < 1e-15 else f"{value:.2g}" if not 0.04 < value < 0.06 else f"{value:.3g}"
+    if value < 1e-15:
+        return "< 1e-15"
+    return f"{value:.3g}" if 0.04 < value < 0.06 else f"{value:.2g}"
 
 
 def p_equals(value: float) -> str:

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -36,62 +35,62 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(printable=printable, around_exponents=_EXPONENT.split)
 _TEMPLATES.tests["numeric"] = lambda cell: all(map(_NUMERIC.fullmatch, cell.split(" or ")))
-Path = str | os.PathLike[str] | None
+Path = output.Location | None
 
 
-@dataclass(frozen=True)
 class Section:
-    name: str
-    title: str
-    blocks: Sequence[Block]
-    charts: Sequence["Chart"] = ()
+    """A part of a report, without its empty blocks and figures."""
+
+    def __init__(self, name: str, title: str, blocks: list[Block], charts: Iterable["Chart"] = ()) -> None:
+        self.name = name
+        self.title = title
+        self.blocks = shown(blocks)
+        self.charts = [chart for chart in charts if chart.panels]
 
 
 def to_fragment(result: object) -> str:
-    return _TEMPLATES.get_template("blocks.html").render(blocks=blocks(result))
+    return _TEMPLATES.get_template("blocks.html").render(blocks=shown(blocks(result)))
 
 
 def to_page(result: Analysis, path: Path, command: str | None, levels: Iterable[float] | None) -> str:
     from adequacy.report import figures  # a notebook's tables must not wait for matplotlib
 
-    source = result.pairs.origin.source
-    if path is not None:
-        output.require_target(path, source)
     words = Words(result)
     sections = [
         Section("summary", "", summary.summary(result, levels), figures.answer(result)),
-        Section(
-            "groups", "By period and subgroup", shown([summary.by_group(result.changes, words)]), figures.groups(result)
-        ),
-        Section("data", "The data", shown([details.balance(result, words)]), figures.of_data(result)),
+        Section("groups", "By period and subgroup", [summary.by_group(result.changes, words)], figures.groups(result)),
+        Section("data", "The data", [details.balance(result, words)], figures.of_data(result)),
         Section("results", "Results, for a paper", [TextBlock([methods.results(result, words)])]),
         Section("methods", "Methods, for a paper", [TextBlock([methods.paragraph(result, words)])]),
         Section("assumptions", "Assumptions", [TextBlock(methods.assumptions(result, words), "notes")]),
         Section("details", "Details", details.details(result), figures.of_checks(result)),
         Section("references", "Reference", [TextBlock([_REFERENCE])]),
     ]
-    return _page(sections, path, source, result.seed, command or methods.python_call(result))
+    return _page(sections, result, path, command)
 
 
 def many_page(analyses: Analyses, path: Path, command: str | None) -> str:
     from adequacy.report import figures
 
     sections = [Section("summary", "", many.summary(analyses, len(analyses.labels)), [figures.of_many(analyses)])]
-    first = analyses[next(iter(analyses))]
-    return _page(sections, path, first.pairs.origin.source, first.seed, command or methods.python_call(first))
+    return _page(sections, analyses[next(iter(analyses))], path, command)
 
 
-def _page(sections: Sequence[Section], path: Path, source: str | None, seed: int, command: str) -> str:
+def _page(sections: list[Section], result: Analysis, path: Path, command: str | None) -> str:
+    """`result` gives the input's name, the seed and, without a `command`, the call that repeats it."""
     from adequacy.report import backend, figures
 
+    source = result.pairs.origin.source
+    if path is not None:
+        output.require_target(path, source)
     with backend.drawing(for_page=True):
         page = _TEMPLATES.get_template("report.html").render(
             sections=[section for section in sections if section.blocks or section.charts],
             pictures=figures.pictures,
             subject=os.path.basename(source or ""),
             version=__version__,
-            seed=seed,
-            command=command.split("\n"),
+            seed=result.seed,
+            command=(command or methods.python_call(result)).split("\n"),
         )
     if path is not None:
         output.write(path, page.encode(), source)

@@ -14,39 +14,33 @@ from adequacy.likelihoods.duplicates import Precision
 from adequacy.models.checks import Check
 from adequacy.pairs import Pairs
 from adequacy.report import many, reading, sentences, summary
-from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.blocks import Block, TableBlock, TextBlock, filled
 from adequacy.report.formats import digits_for, number, p_equals, percent, pvalue, spans
 from adequacy.report.words import Words
 
 
-def blocks(result: object) -> list[Block]:
-    return shown(_blocks(result))
-
-
 @singledispatch
-def _blocks(result: object) -> list[Block]:
+def blocks(result: object) -> list[Block]:
     raise TypeError(f"No layout for {type(result).__name__}")
 
 
-_blocks.register(Analysis, summary.summary)
-_blocks.register(Analyses, many.summary)
+blocks.register(Analysis, summary.summary)
+blocks.register(Analyses, many.summary)
 
 
-@_blocks.register
+@blocks.register
 def _pairs(pairs: Pairs) -> list[Block]:
     return [TextBlock(reading.what_was_read(pairs))]
 
 
-@_blocks.register
+@blocks.register
 def _confidence_set(chosen: ConfidenceSet) -> list[Block]:
     found = findings([chosen])
     words = Words(chosen)
     rows = [
         {
             "model": part.name,
-            "compatible effects": words.ranges(part.model, *part.contrast_intervals) + words.unit_of(part.model)
-            if part.compatible
-            else "",
+            "compatible effects": words.compatible(part) if part.compatible else "",
             "is it constant?": sentences.status(part, found.exclusions.get(part.name)),
         }
         for part in found.sorted(has_law=False)
@@ -59,20 +53,20 @@ def _confidence_set(chosen: ConfidenceSet) -> list[Block]:
     ]
 
 
-@_blocks.register
+@blocks.register
 def _model_set(part: ModelSet) -> list[Block]:
     effects = f", with {part.model.contrast_name} {spans(*part.contrast_intervals)}" if part.compatible else ""
     effects += f": {part.obstacle}" if part.obstacle else ""
     return [TextBlock([f"{part.name}: {sentences.status(part)}{effects}."])]
 
 
-@_blocks.register
+@blocks.register
 def _scale(scale: Scale) -> list[Block]:
-    found = f"λ = {sentences.lam(scale.lam, scale.lam_interval)})" if scale.identified else "λ is not identified"
+    found = sentences.lam(scale) if scale.identified else "λ is not identified"
     return [TextBlock([f"{found}. For some member of the Box-Cox family, {p_equals(scale.pvalue)}."])]
 
 
-@_blocks.register
+@blocks.register
 def _check(check: Check) -> list[Block]:
     rows = [
         {
@@ -91,7 +85,7 @@ def _check(check: Check) -> list[Block]:
     return [TableBlock(title, rows), TextBlock([f"Largest departure: {check.components[check.deciding].departure}."])]
 
 
-@_blocks.register
+@blocks.register
 def _fit(fit: Fit) -> list[Block]:
     interval = f"{percent(fit.confidence_level)} interval"
     contrasts: dict[str, Fit | Adjuster] = {fit.model.name: fit} | {each.label: each for each in fit.adjusters.values()}
@@ -122,14 +116,18 @@ def _fit(fit: Fit) -> list[Block]:
     return [TableBlock(f"Estimate from {fit.nobs:,} sets, treated against control", rows), TextBlock(lines)]
 
 
-@_blocks.register
+@blocks.register
 def _family(family: FamilyFit) -> list[Block]:
-    lines = [
-        f"Box-Cox family, {family.likelihood} likelihood. Log-likelihood {family.loglik:.3f}.",
-        sentences.mixture_scale(family),
-    ]
+    lines = [f"Box-Cox family, {family.likelihood} likelihood. Log-likelihood {family.loglik:.3f}."]
     if family.identified:
-        lines.append(f"There θ = {number(family.theta)}, with Weibull shape {number(family.shape)}.")
+        estimate = sentences.lam(family, f", with {percent(family.confidence_level)} confidence")
+        lines += [
+            f"The effect is most nearly constant at {estimate}. λ is -1 for mean-additive, 0 for multiplicative and 1 "
+            "for additive.",
+            f"There θ = {number(family.theta)}, with Weibull shape {number(family.shape)}.",
+        ]
+    else:
+        lines.append("The scale λ on which the effect is constant is not identified: it could be any from -2 to 2.")
     if family.likelihood == "profile":
         lines.append("This likelihood is biased, however many pairs there are: it maximises over every pair effect.")
     else:
@@ -140,7 +138,7 @@ def _family(family: FamilyFit) -> list[Block]:
     return [TextBlock(lines)]
 
 
-@_blocks.register
+@blocks.register
 def _precision(result: Precision) -> list[Block]:
     level = f"{percent(result.confidence_level)} interval"
     headline = (
@@ -176,7 +174,7 @@ def _needed(result: Power, rival: Rival) -> str:
     return f"About {rival.pairs_needed:,} pairs would {goal}."
 
 
-@_blocks.register
+@blocks.register
 def _power(result: Power) -> list[Block]:
     opening = (
         f"Supposing that the {result.model.name} model holds with {result.model.symbol} = {number(result.effect)} "
@@ -196,13 +194,5 @@ def _power(result: Power) -> list[Block]:
     answers = [_needed(result, rival) for rival in result.rivals.values() if result.target]
     if not result.rivals:
         answers = ["No rival model remains to be excluded."]
-    return [
-        TextBlock([opening]),
-        TextBlock(answers, "verdict"),
-        TableBlock(
-            "The chance of excluding each rival, or of so narrow a range"
-            if result.width
-            else "The chance of excluding each rival",
-            rows,
-        ),
-    ]
+    title = "The chance of excluding each rival" + (", or of so narrow a range" if result.width else "")
+    return [TextBlock([opening]), TextBlock(answers, "verdict"), TableBlock(title, rows)]

@@ -2,7 +2,7 @@
 
 from adequacy.analysis import Analysis
 from adequacy.analysis.many import Analyses
-from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.blocks import Block, Row, TableBlock, TextBlock, filled
 from adequacy.report.formats import count, estimate, listing, percent, pvalue
 
 _LISTED = 20
@@ -20,15 +20,15 @@ def most_often(many: Analyses) -> str:
     )
 
 
-def _row(label: str, result: Analysis, adjusted: float) -> dict[str, str]:
+def _row(label: str, result: Analysis, adjusted: float) -> Row:
     row = {"outcome": label, "pairs": f"{len(result.pairs):,}"}
     for name in result.sample.kind.opening:
         fit = result.fits.get(name) or next((fit for fit in result.opening if fit.model.name == name), None)
         row[name.replace("-", " ")] = estimate(fit.contrast, fit.contrast_interval) if fit else ""
-    scale = result.scale
-    row |= {"p": pvalue(result.no_effect_pvalue), "FDR": pvalue(adjusted)}
-    low, high = scale.lam_interval if scale else (0, 0)
-    row["λ"] = f"{scale.lam:z.1f} ({low:z.1f} to {high:z.1f})" if scale and scale.identified else ""
+    row |= {"p": pvalue(result.no_effect_pvalue), "FDR": pvalue(adjusted), "λ": ""}
+    if (scale := result.scale) and scale.identified:
+        low, high = scale.lam_interval
+        row["λ"] = f"{scale.lam:z.1f} ({low:z.1f} to {high:z.1f})"
     return row
 
 
@@ -59,12 +59,10 @@ def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
     ]
     alpha = 1 - many.confidence_level
     effects = f'"No effect" is excluded for {len(many.discoveries):,}, at a false discovery rate of {percent(alpha)}.'
-    return shown(
-        [
-            TextBlock([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be."]),
-            TextBlock([effects, most_often(many)], "verdict"),
-            TableBlock(title, filled([_row(label, many[label], many.fdr[label]) for label in labels])),
-            TableBlock("Outcomes by model", tallies),
-            TextBlock(notes, "notes"),
-        ]
-    )
+    return [
+        TextBlock([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be."]),
+        TextBlock([effects, most_often(many)], "verdict"),
+        TableBlock(title, filled([_row(label, many[label], many.fdr[label]) for label in labels])),
+        TableBlock("Outcomes by model", tallies),
+        TextBlock(notes, "notes"),
+    ]

@@ -1,6 +1,6 @@
 """The parts of a report that a paper needs: results and methods paragraphs, the assumptions, and how to repeat it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from adequacy import __version__
 from adequacy.analysis import Analysis
@@ -15,7 +15,8 @@ _ESTIMATES = {
     "counts": "the rate ratio and difference within sets, with sandwich errors",
     "binary": "conditional logistic likelihood, and the risk difference within sets",
 }
-_QUESTIONS = {"times": "level, time", "measurements": "level, symmetry", "counts": "level", "binary": "level"}
+# Besides the level and the covariates.
+_QUESTIONS = {"times": ["time"], "measurements": ["symmetry"]}
 
 
 def results(result: Analysis, words: Words) -> str:
@@ -47,7 +48,9 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
     if result.sample.recording.timing.cause not in ("exact", "step", "late start"):
         yield "Times were taken to lie within intervals."
     if kind != "binary" or pairs.covariates:
-        questions = _QUESTIONS[kind].split(", ") + ([_few(list(pairs.covariates))] if pairs.covariates else [])
+        questions = ["level", *_QUESTIONS.get(kind, [])]
+        if pairs.covariates:
+            questions.append(_few(pairs.covariates))
         yield f"Constancy was checked by score tests for {listing(questions)}, joined by Bonferroni's rule."
     if result.scale and result.scale.witness:
         yield "The scale λ, and its range, are the Box-Cox powers at which the effect shows no trend with the level."
@@ -58,7 +61,7 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
         )
 
 
-def _few(names: list[str]) -> str:
+def _few(names: Collection[str]) -> str:
     return listing(names) if len(" ".join(names).split()) <= 8 else f"{len(names)} variables"
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from adequacy.errors import InputError
 
+Location = str | os.PathLike[str]
 
-def require_target(path: str | os.PathLike[str], source: str | None) -> Path:
+
+def require_target(path: Location, source: str | None) -> Path:
     """The file that would be written, provided that it can be and that it is not the input."""
     name = os.fspath(path)
     try:
@@ -29,7 +31,7 @@ def require_target(path: str | os.PathLike[str], source: str | None) -> Path:
     return target
 
 
-def write(path: str | os.PathLike[str], content: bytes, source: str | None = None) -> None:
+def write(path: Location, content: bytes, source: str | None = None) -> None:
     target = require_target(path, source)
     # An ordinary file beside the target has the folder's permissions; a temporary one would stay private.
     draft = target.with_name(f".adequacy-{secrets.token_hex(8)}")

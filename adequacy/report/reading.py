@@ -1,7 +1,6 @@
-"""What was read, in words and as a record."""
+"""What was read, in words."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from adequacy.analysis.setting import Found
 from adequacy.models.sample import Sample
@@ -20,15 +19,22 @@ def what_was_read(pairs: Pairs, values: str | None = None) -> list[str]:
 
 
 def study(result: Found) -> list[str]:
-    return what_was_read(result.pairs, outcomes(result.sample))
+    """What was read, and how the values were understood."""
+    pairs = result.pairs
+    kind = result.sample.kind
+    text = f"Outcomes are {kind.outcomes.removesuffix(' outcomes')}"
+    if "censoring" in kind.takes and not (pairs.censored or pairs.origin.event_coding):
+        text += " (if not, set --kind)"
+    if pairs.origin.unit and "exposure" not in pairs.design:
+        text += f" in {pairs.origin.unit}"
+    return what_was_read(pairs, f"{text}{_recorded(result.sample)}.")
 
 
 def _used(pairs: Pairs) -> str:
     origin = pairs.origin
     used = count(len(pairs), "pair")
     if not pairs.members.paired:
-        kinds = [f"{sets:,} of {kind}" for kind, sets in pairs.accounting.compositions.items()]
-        used = f"{count(len(pairs), 'set')} ({_some(kinds)})"
+        used = f"{count(len(pairs), 'set')} ({_amounts(pairs.accounting.compositions)})"
     treated, control = origin.arms
     arms = (
         f": cases ({treated}) against controls ({control})" if origin.case_control else f": {treated} against {control}"
@@ -41,6 +47,14 @@ def _some(items: Sequence[str]) -> str:
     return ", ".join(items[:_SHOWN]) + (f" and {more:,} more (all are in the JSON)" if more > 0 else "")
 
 
+def _amounts(counts: Mapping[str, int]) -> str:
+    return _some([f"{n:,} of {name}" for name, n in counts.items()])
+
+
+def _codes(coding: Mapping[str, object]) -> str:
+    return ", ".join(f"{code} = {meaning}" for code, meaning in sorted(coding.items()))
+
+
 def _left_out(pairs: Pairs) -> Iterator[str]:
     origin = pairs.origin
     for reason, ids in origin.dropped_for.items():
@@ -50,32 +64,19 @@ def _left_out(pairs: Pairs) -> Iterator[str]:
         why = "outcome" if reason == "member" else reason
         members = count(len(rows), "member")
         yield f"{members} dropped from the sets used, for a missing {why} (by {origin.noun}): {_some(rows)}."
-    if origin.other_arms:
-        arms = [f"{rows:,} of {arm}" for arm, rows in origin.other_arms.items()]
-        yield f"{count(sum(origin.other_arms.values()), 'row')} of other arms not used: {_some(arms)}."
+    if others := origin.other_arms:
+        yield f"{count(sum(others.values()), 'row')} of other arms not used: {_amounts(others)}."
 
 
 def _events(pairs: Pairs) -> Iterator[str]:
     if coding := pairs.origin.event_coding:
-        codes = ", ".join(f"{code} = {meaning}" for code, meaning in sorted(coding.items()))
         treated, control = pairs.accounting.events_by_arm
-        yield f"Events ({codes}): {treated:,} against {control:,}."
+        yield f"Events ({_codes(coding)}): {treated:,} against {control:,}."
         for code, (treated, control) in pairs.accounting.competing.items():
             yield f"Competing events of code {code}: {treated:,} against {control:,}."
 
 
-def outcomes(sample: Sample) -> str:
-    """How the values were understood."""
-    pairs = sample.pairs
-    text = f"Outcomes are {sample.kind.outcomes.removesuffix(' outcomes')}"
-    if "censoring" in sample.kind.takes and not (pairs.censored or pairs.origin.event_coding):
-        text += " (if not, set --kind)"
-    if pairs.origin.unit and "exposure" not in pairs.design:
-        text += f" in {pairs.origin.unit}"
-    return f"{text}{recorded(sample)}."
-
-
-def recorded(sample: Sample) -> str:
+def _recorded(sample: Sample) -> str:
     """What each recorded value is taken to stand for."""
     recording = sample.recording
     timing = recording.timing
@@ -127,36 +128,6 @@ def _interpretation(origin: Origin) -> Iterator[str]:
     if origin.row_names:
         yield "The first cell of each row has no heading, and was taken as the row's name."
     if origin.outcome_coding:
-        yield f"Coding: {', '.join(f'{label} = {value}' for label, value in sorted(origin.outcome_coding.items()))}."
+        yield f"Coding: {_codes(origin.outcome_coding)}."
     if origin.missing_codes:
         yield f"Read as missing: {', '.join(origin.missing_codes)}."
-
-
-def record(pairs: Pairs) -> dict[str, object]:
-    origin = pairs.origin
-    return {
-        "used": len(pairs),
-        "dropped": len(pairs.dropped),
-        "dropped_ids": pairs.dropped,
-        "dropped_for": origin.dropped_for,
-        "dropped_members": origin.dropped_members,
-        "other_arms": origin.other_arms,
-        "treated": origin.arms[0],
-        "control": origin.arms[1],
-        "resolution": pairs.resolution,
-        "resolution_stated": pairs.stated_resolution is not None,
-        "rounding": pairs.rounding,
-        **asdict(pairs.accounting),
-        "event_coding": dict(sorted(origin.event_coding.items())),
-        "outcome_coding": dict(sorted(origin.outcome_coding.items())),
-        "covariates": {name: {"levels": covariate.levels or None} for name, covariate in pairs.covariates.items()},
-        "adjusters": [variable.name for variable in pairs.parts.adjusters],
-        "exposure": origin.roles.get("exposure"),
-        "entry": origin.roles.get("entry"),
-        "unit": origin.unit,
-        "case_control": origin.case_control,
-        "missing_codes": origin.missing_codes,
-        "sheet": origin.sheet,
-        "unused_status_columns": origin.unused_status,
-        "unused_exposure_columns": origin.unused_exposure,
-    }

@@ -23,7 +23,7 @@ from adequacy.family.scale import Scale
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.models.checks import Check
 from adequacy.pairs import Pairs
-from adequacy.report import reading, sentences
+from adequacy.report import sentences
 from adequacy.report.formats import printable
 from adequacy.report.many import most_often
 from adequacy.report.words import Words
@@ -47,28 +47,52 @@ def _fields(result: object, names: str) -> Record:
     return {name: getattr(result, name) for name in names.split()}
 
 
+# The attributes that make the record, for results that need nothing else and do not give all their fields.
+_PLAIN = {
+    Check: "model effect shape method exact pvalue deciding components",
+    Findings: "leading law_failed no_effect exclusions notes",
+    Rival: "name power se pairs_needed stated searched",
+    Point: "n power se simulations",
+}
+
+
 @singledispatch
 def _record(result: Any) -> Record:
+    if names := _PLAIN.get(type(result)):
+        return _fields(result, names)
     return {field.name: getattr(result, field.name) for field in fields(result)}
 
 
 @_record.register
 def _pairs(pairs: Pairs) -> Record:
-    return reading.record(pairs)
-
-
-@_record.register
-def _check(check: Check) -> Record:
-    return _fields(check, "model effect shape method exact pvalue deciding components")
+    origin = pairs.origin
+    return {
+        "used": len(pairs),
+        "dropped": len(pairs.dropped),
+        "dropped_ids": pairs.dropped,
+        **_fields(origin, "dropped_for dropped_members other_arms"),
+        "treated": origin.arms[0],
+        "control": origin.arms[1],
+        "resolution": pairs.resolution,
+        "resolution_stated": pairs.stated_resolution is not None,
+        "rounding": pairs.rounding,
+        **_record(pairs.accounting),
+        "event_coding": dict(sorted(origin.event_coding.items())),
+        "outcome_coding": dict(sorted(origin.outcome_coding.items())),
+        "covariates": {name: {"levels": covariate.levels or None} for name, covariate in pairs.covariates.items()},
+        "adjusters": [variable.name for variable in pairs.parts.adjusters],
+        "exposure": origin.roles.get("exposure"),
+        "entry": origin.roles.get("entry"),
+        **_fields(origin, "unit case_control missing_codes sheet"),
+        "unused_status_columns": origin.unused_status,
+        "unused_exposure_columns": origin.unused_exposure,
+    }
 
 
 @_record.register
 def _model_set(part: ModelSet) -> Record:
-    names = _fields(part.model, "symbol contrast_name")
-    return (
-        _fields(part, "name compatible testable pvalue intervals contrast_intervals shape_interval obstacle best")
-        | names
-    )
+    names = "name compatible testable pvalue intervals contrast_intervals shape_interval obstacle best"
+    return _fields(part, names) | _fields(part.model, "symbol contrast_name")
 
 
 @_record.register
@@ -85,15 +109,11 @@ def _confidence_set(chosen: ConfidenceSet) -> Record:
 
 
 @_record.register
-def _findings(found: Findings) -> Record:
-    return _fields(found, "leading law_failed no_effect exclusions notes")
-
-
-@_record.register
 def _fit(fit: Fit) -> Record:
-    names = "likelihood effect se sandwich_se interval contrast contrast_interval confidence_level loglik"
     return {"model": fit.model.name} | _fields(
-        fit, names + " shape shape_interval reference_time nuisance adjusters consistent note"
+        fit,
+        "likelihood effect se sandwich_se interval contrast contrast_interval confidence_level loglik shape "
+        "shape_interval reference_time nuisance adjusters consistent note",
     )
 
 
@@ -111,21 +131,20 @@ def _scale(scale: Scale) -> Record:
 
 @_record.register
 def _analysis(result: Analysis) -> Record:
-    names = "seed pairs confidence_set distribution_free no_effect_pvalue fits scale by_covariate balance agreement"
+    names = (
+        "seed pairs confidence_set distribution_free no_effect_pvalue fits scale by_covariate balance agreement "
+        "partial family shape_failed findings"
+    )
     words = Words(result)
     verdict = [*sentences.verdict(result, words), *sentences.with_law(result.findings, words)]
     prose = {"verdict": " ".join(verdict), "notes": sentences.notes(result.findings)}
-    return {"version": __version__} | _fields(result, f"{names} partial family shape_failed findings") | prose
+    return {"version": __version__} | _fields(result, names) | prose
 
 
 @_record.register
 def _analyses(many: Analyses) -> Record:
-    verdict = most_often(many)
-    return (
-        {"version": __version__, "verdict": verdict}
-        | _fields(many, "confidence_level tallies errors")
-        | {"rows": _rows(many)}
-    )
+    record = _fields(many, "confidence_level tallies errors")
+    return {"version": __version__, "verdict": most_often(many), **record, "rows": _rows(many)}
 
 
 @_record.register
@@ -137,17 +156,7 @@ def _precision(result: Precision) -> Record:
 @_record.register
 def _power(result: Power) -> Record:
     record = _fields(result, "effect scenario confidence_level target width max_pairs seed")
-    return {"model": result.model.name} | record | {"rivals": list(result.rivals.values())}
-
-
-@_record.register
-def _rival(rival: Rival) -> Record:
-    return _fields(rival, "name power se pairs_needed stated searched")
-
-
-@_record.register
-def _point(point: Point) -> Record:
-    return _fields(point, "n power se simulations")
+    return {"model": result.model.name, **record, "rivals": list(result.rivals.values())}
 
 
 def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
@@ -161,31 +170,33 @@ def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
         yield row
 
 
-_COLUMNS = "outcome model contrast_name compatible pvalue contrast contrast_low contrast_high compatible_low"
-_COLUMNS += " compatible_high no_effect_pvalue no_effect_fdr lam lam_low lam_high pairs dropped error"
+_COLUMNS = (
+    "outcome model contrast_name compatible pvalue contrast contrast_low contrast_high compatible_low "
+    "compatible_high no_effect_pvalue no_effect_fdr lam lam_low lam_high pairs dropped error"
+)
 
 
 def _rows(many: Analyses) -> list[Record]:
-    rows = []
-    empty = dict.fromkeys(_COLUMNS.split())
-    for label in many.labels:
-        if label in many.errors:
-            rows.append(empty | {"outcome": label, "error": many.errors[label]})
-            continue
-        result = many[label]
-        shared = {"outcome": label, "no_effect_pvalue": result.no_effect_pvalue, "pairs": len(result.pairs)}
-        shared |= {"dropped": len(result.pairs.dropped), "no_effect_fdr": many.fdr[label]}
+    rows = (row | {"outcome": label} for label in many.labels for row in _outcome_rows(many, label))
+    return [{name: row.get(name) for name in _COLUMNS.split()} for row in rows]
+
+
+def _outcome_rows(many: Analyses, label: str) -> Iterator[Record]:
+    if label in many.errors:
+        yield {"error": many.errors[label]}
+        return
+    result = many[label]
+    for row in _model_rows(result):
+        row |= {"no_effect_pvalue": result.no_effect_pvalue, "no_effect_fdr": many.fdr[label]}
+        row |= {"pairs": len(result.pairs), "dropped": len(result.pairs.dropped)}
         if (scale := result.scale) and scale.compatible:
-            shared["lam"] = scale.lam if scale.identified else None
-            shared["lam_low"], shared["lam_high"] = scale.lam_interval
-        for row in _model_rows(result):
-            if pieces := row["contrast_intervals"]:
-                row["compatible_low"] = pieces[0][0]
-                row["compatible_high"] = pieces[-1][1]
-            if obstacle := result[row["model"]].obstacle:
-                row |= {"error": obstacle, "compatible": None}
-            rows.append(empty | shared | {name: value for name, value in row.items() if name in empty})
-    return rows
+            row["lam"] = scale.lam if scale.identified else None
+            row["lam_low"], row["lam_high"] = scale.lam_interval
+        if pieces := row["contrast_intervals"]:
+            row |= {"compatible_low": pieces[0][0], "compatible_high": pieces[-1][1]}
+        if obstacle := result[row["model"]].obstacle:
+            row |= {"error": obstacle, "compatible": None}
+        yield row
 
 
 def to_frame(result: Analysis | ConfidenceSet | Analyses) -> Any:

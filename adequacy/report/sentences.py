@@ -1,17 +1,16 @@
 """The findings in words: how large the effect is, on what scale it is constant, and what a law would add."""
 
 import math
-from collections.abc import Callable
 
 from adequacy.analysis import Analysis
 from adequacy.analysis.findings import Exclusion, Findings, Note
 from adequacy.analysis.fits import Fit
 from adequacy.confidence_sets import ModelSet
 from adequacy.family.estimate import FamilyFit
+from adequacy.family.scale import Scale
 from adequacy.models import BUILT_IN
-from adequacy.report.formats import count, digits_for, listing, number, p_equals, percent, spans
+from adequacy.report.formats import count, digits_for, listing, number, p_equals, spans
 from adequacy.report.words import Words
-from adequacy.results import Interval
 
 _KEY = "0 is a ratio, 1 a difference"
 _KIND = "kind={0!r} (--kind {0})"
@@ -19,7 +18,12 @@ ADVICE = " A predictor of the level would help (--covariate)."
 
 
 def verdict(result: Analysis, words: Words) -> list[str]:
-    return [opening(result, words), *imbalance(result, words), scale(result, words)]
+    lines = [opening(result, words)]
+    if rows := result.unbalanced:
+        each = (f"{row.label} ({number(row.treated)} against {number(row.control)})" for row in rows)
+        options = " ".join(dict.fromkeys(f"--adjust {row.name}" for row in rows))
+        lines.append(f"This is not adjusted for an imbalance within {words.sets} in {listing(each)}: see {options}.")
+    return [*lines, scale(result, words)]
 
 
 def opening(result: Analysis, words: Words) -> str:
@@ -27,27 +31,30 @@ def opening(result: Analysis, words: Words) -> str:
     if not result.opening:
         return f"The effect cannot be estimated without a law: {result.plan.first_failure_obstacle}."
     first, *others = result.opening
-    arms = f"for {words.treated} {'as' if first.model.is_ratio else 'than'} for {words.control}"
     size, ends = _size(first, words, "higher", "lower")
-    subject = _subject(first, words)
-    finite = not (first.model.is_ratio and first.effect in (0, math.inf))
-    if not finite:
+    if first.model.is_ratio and first.effect in (0, math.inf):
         text = f"The {words.name(first.model)} for {words.treated} against {words.control} has no finite estimate"
+        link = ". The difference is"
     else:
-        text = f"On average {subject} {size} {arms}"
+        than = "as" if first.model.is_ratio else "than"
+        text = f"On average {_subject(first, words)} {size} for {words.treated} {than} for {words.control}"
+        link = ", or"
     text += f" ({words.interval} {ends}; {p_equals(result.no_effect_pvalue)})"
     for fit in others:
         size, ends = _size(fit, words, "more", "fewer")
-        text += f"{', or' if finite else '. The difference is'} {size} ({ends})"
+        text += f"{link} {size} ({ends})"
     return text + "."
 
 
 def _subject(fit: Fit, words: Words) -> str:
-    if fit.model.name == "odds-ratio":
-        yes = [label for label, value in words.origin.outcome_coding.items() if value] or ["1"]
-        unnamed = "exposure" if words.origin.case_control else "the outcome"
-        return f"the odds of {f'{words.outcome} = {yes[0]}' if words.outcome else unnamed} are"
-    return f"{words.outcome or 'the outcome'} is" if words.kind.level == "value" else f"the {words.level} is"
+    first, last = words.origin.columns
+    column = first if first == last else None
+    if fit.model.name != "odds-ratio":
+        return f"{column or 'the outcome'} is" if words.kind.level == "value" else f"the {words.level} is"
+    if column:
+        yes = next((label for label, value in words.origin.outcome_coding.items() if value), "1")
+        return f"the odds of {column} = {yes} are"
+    return "the odds of exposure are" if words.origin.case_control else "the odds of the outcome are"
 
 
 def _size(fit: Fit, words: Words, up: str, down: str) -> tuple[str, str]:
@@ -59,25 +66,17 @@ def _size(fit: Fit, words: Words, up: str, down: str) -> tuple[str, str]:
     def amount(value: float) -> str:
         return number(abs(value) * words.factor, digits)
 
-    def side(value: float) -> str:
-        return up if value >= 0 else down
+    def sided(value: float, unit: str = "") -> str:
+        return f"{amount(value)}{unit} {up if value >= 0 else down}"
 
     low, high = fit.contrast_interval
-    ends = f"{amount(low)} {side(low)} to {amount(high)} {side(high)}"
+    ends = f"{sided(low)} to {sided(high)}"
     if low * high > 0:
-        ends = " to ".join(map(amount, sorted((low, high), key=abs)))
+        ends = " to ".join(map(amount, sorted(fit.contrast_interval, key=abs)))
     if words.kind.level == "value":
-        return f"{amount(fit.contrast)}{words.per} {side(fit.contrast)}", ends
+        return sided(fit.contrast, words.per), ends
     events = " events" if words.kind.level == "hazard" else ""
-    return f"{amount(fit.contrast)} {side(fit.contrast)}{events}{words.per}", ends
-
-
-def imbalance(result: Analysis, words: Words) -> list[str]:
-    if not (rows := result.unbalanced):
-        return []
-    each = (f"{row.label} ({number(row.treated)} against {number(row.control)})" for row in rows)
-    options = " ".join(dict.fromkeys(f"--adjust {row.name}" for row in rows))
-    return [f"This is not adjusted for an imbalance within {words.sets} in {listing(each)}: see {options}."]
+    return sided(fit.contrast) + events + words.per, ends
 
 
 def scale(result: Analysis, words: Words) -> str:
@@ -96,7 +95,7 @@ def scale(result: Analysis, words: Words) -> str:
         if result.findings.no_effect == "not excluded":
             helps = " With little or no effect, the scales are alike."
         return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
-    estimate = f"λ = {lam(found.lam, found.lam_interval)}; {_KEY})"
+    estimate = lam(found, f"; {_KEY}")
     if found.changes_with_time:
         return f"The effect changes with time on every scale from a ratio to a difference, and least at {estimate}."
     low, high = found.lam_interval
@@ -108,12 +107,13 @@ def scale(result: Analysis, words: Words) -> str:
     return f"{provided.get(found.witness or '', 'The')} effect {place} {estimate}."
 
 
-def lam(estimate: float, interval: Interval) -> str:
-    """Without its closing bracket. A value at the limit of the search is open."""
-    places = max(2, math.ceil(1 - math.log10(min(max(interval[1] - interval[0], 1e-9), 4))))
-    values = (estimate, *interval)
+def lam(found: Scale | FamilyFit, remark: str = "") -> str:
+    """The estimate, with its range and the `remark` in brackets. A value at the limit of the search is open."""
+    start, end = found.lam_interval
+    places = max(2, math.ceil(1 - math.log10(min(max(end - start, 1e-9), 4))))
+    values = found.lam, start, end
     best, low, high = (f"{x:z.{places}f}" if abs(x) < 2 else f"{math.copysign(2, x):g} or beyond" for x in values)
-    return f"{best} (range {low} to {high}"
+    return f"λ = {best} (range {low} to {high}{remark})"
 
 
 def status(part: ModelSet, cause: Exclusion | None = None) -> str:
@@ -133,35 +133,42 @@ def _departure(part: ModelSet, cause: Exclusion) -> str:
     return f"{words}, or responses vary" if cause.unconfirmed else words
 
 
+def has_own_model(parts: list[ModelSet]) -> bool:
+    return any(part.name not in BUILT_IN for part in parts)
+
+
 def with_law(found: Findings, words: Words, family: FamilyFit | None = None) -> list[str]:
     """Every compatible (model, effect) among the models that assume a law."""
     if not (listed := found.sorted(has_law=True)):
         return []
-    own = any(part.name not in BUILT_IN for part in listed)
+    own = has_own_model(listed)
     title = "Confidence set of models" if own else f"Confidence set of {words.law} models"
     if not (checked := [part for part in listed if part.best]):
         return [f"{title}: they cannot apply, as {listed[0].obstacle}."]
     kept = [part for part in checked if part.compatible]
     effects = "; ".join(
-        f"{part.name} ({part.model.contrast_name} {words.ranges(part.model, *part.contrast_intervals)}"
-        f"{words.unit_of(part.model)}{f', shape {spans(part.shape_interval)}' if part.shape_interval else ''})"
+        f"{part.name} ({part.model.contrast_name} {words.compatible(part)}"
+        f"{f', shape {spans(part.shape_interval)}' if part.shape_interval else ''})"
         for part in kept
     )
     if found.law_failed and not own:
         return [f"{title}: {f'only {effects} is left' if kept else 'empty'}, as {_law_failure(words)}."]
-    quality = "exact" if all(part.best and part.best.exact for part in checked) else "approximate"
+    quality = "exact" if all(part.best.exact for part in listed if part.best) else "approximate"
     subject = {"times": "times are", "measurements": "errors are", "counts": "counts are"}.get(words.kind.name)
     text = f"{title} ({quality}): " if own else f"If {subject} {words.law}, the confidence set ({quality}) "
     text += f"holds {'only ' if len(kept) == 1 < len(checked) else ''}{effects}." if kept else "is empty."
     if out := [f"{part.name} ({p_equals(part.pvalue or 0)})" for part in checked if not part.compatible]:
         text += f" It excludes {listing(out)}."
-    return [f"{text} Under that law, λ = {lam(family.lam, family.lam_interval)})." if family else text]
+    return [f"{text} Under that law, {lam(family)}." if family else text]
 
 
 def law_exclusions(found: Findings) -> list[str]:
     """Why each model with a law is out, unless the law itself is."""
-    out = [part.name for part in found.sorted(has_law=True) if part.name in found.exclusions and not found.law_failed]
-    return [f"{name} is excluded: {found.exclusions[name].departure}." for name in out]
+    return [
+        f"{name} is excluded: {cause.departure}."
+        for name, cause in found.exclusions.items()
+        if found.parts[name].model.has_law and not found.law_failed
+    ]
 
 
 def _law_failure(words: Words) -> str:
@@ -177,46 +184,38 @@ def notes(found: Findings) -> list[str]:
 
 
 def note(found: Note) -> str:
-    return _NOTES[found.topic](found)
+    match found.topic:
+        case "unused status":
+            return (
+                f"Column {_columns(found)} looks like event status but was not named, so every time was taken as an "
+                "event. Ignoring censoring gives wrong answers: if it is status, name it with --event, or with "
+                "--treated-event and --control-event."
+            )
+        case "unused exposure":
+            return (
+                f"Every count is taken to have the same exposure. Column {_columns(found)} looks like an exposure: if "
+                "so, these results are wrong until it is named with --exposure, --treated-exposure or "
+                "--control-exposure."
+            )
+        case "extrapolation":
+            return (
+                f"The mean difference rests on extrapolation, since nobody was followed beyond {number(found.value)}."
+            )
+        case "reference time":
+            return (
+                "With a free shape, a rate or mean difference is for the time t₀·(t/t₀)^shape, with a reference time "
+                f"of t₀ = {found.value:g}. It has the times' own unit; the rate difference is the average up to t₀."
+            )
+        case "off grid":
+            return f"{count(round(found.value), 'value')} off the grid of the rest: taken to its nearest step."
+        case "cannot apply":
+            return f"{listing(found.names)} cannot apply: {found.reason}."
+        case "free shape":
+            return "For Weibull times, try --shape free (result.free_shape)."
+        case "other kinds":
+            return f"If these are not times to an event, use {listing(map(_KIND.format, found.names), 'or')}."
+    raise KeyError(found.topic)
 
 
 def _columns(note: Note) -> str:
     return listing(map(repr, note.names), "or")
-
-
-_NOTES: dict[str, Callable[[Note], str]] = {
-    "unused status": lambda note: (
-        f"Column {_columns(note)} looks like event status but was not named, so every time was taken as an event. "
-        "Ignoring censoring gives wrong answers: if it is status, name it with --event, or with --treated-event and "
-        "--control-event."
-    ),
-    "unused exposure": lambda note: (
-        f"Every count is taken to have the same exposure. Column {_columns(note)} looks like an exposure: if so, "
-        "these results are wrong until it is named with --exposure, --treated-exposure or --control-exposure."
-    ),
-    "extrapolation": lambda note: (
-        f"The mean difference rests on extrapolation, since nobody was followed beyond {number(note.value)}."
-    ),
-    "reference time": lambda note: (
-        "With a free shape, a rate or mean difference is for the time t₀·(t/t₀)^shape, with a reference time of "
-        f"t₀ = {note.value:g}. It has the times' own unit; the rate difference is the average up to t₀."
-    ),
-    "off grid": lambda note: (
-        f"{count(round(note.value), 'value')} off the grid of the rest: taken to its nearest step."
-    ),
-    "cannot apply": lambda note: f"{listing(note.names)} cannot apply: {note.reason}.",
-    "free shape": lambda _: "For Weibull times, try --shape free (result.free_shape).",
-    "other kinds": lambda note: (
-        f"If these are not times to an event, use {listing(map(_KIND.format, note.names), 'or')}."
-    ),
-}
-
-
-def mixture_scale(family: FamilyFit) -> str:
-    if not family.identified:
-        return "The scale λ on which the effect is constant is not identified: it could be any from -2 to 2."
-    return (
-        f"The effect is most nearly constant at λ = {lam(family.lam, family.lam_interval)}, with "
-        f"{percent(family.confidence_level)} confidence). λ is -1 for mean-additive, 0 for multiplicative and 1 for "
-        "additive."
-    )

@@ -7,7 +7,7 @@ import numpy as np
 from adequacy.analysis import Analysis
 from adequacy.analysis.changes import Change, Group
 from adequacy.report import reading, sentences
-from adequacy.report.blocks import Block, TableBlock, TextBlock, filled, shown
+from adequacy.report.blocks import Block, TableBlock, TextBlock, filled
 from adequacy.report.formats import digits_for, estimate
 from adequacy.report.words import Words
 
@@ -23,12 +23,13 @@ def summary(result: Analysis, levels: Iterable[float] | None = None) -> list[Blo
     answers: list[Block] = [law, verdict, models, meaning] if result.asked else [verdict, models, meaning, law]
     causes = sentences.law_exclusions(result.findings) if result.asked else []
     notes = [*causes, *_agreement(result), *sentences.notes(result.findings)]
-    return shown([TextBlock(reading.study(result)), *answers, _adjusters(result, words), TextBlock(notes, "notes")])
+    return [TextBlock(reading.study(result)), *answers, _adjusters(result, words), TextBlock(notes, "notes")]
 
 
 def _models(result: Analysis, words: Words) -> TableBlock:
+    parts = result.findings.sorted(has_law=False)
     rows = []
-    for part in result.findings.sorted(has_law=False):
+    for part in parts:
         fit = result.fits.get(part.name)
         rows.append(
             {
@@ -39,7 +40,7 @@ def _models(result: Analysis, words: Words) -> TableBlock:
                 "is it constant?": sentences.status(part, result.findings.exclusions.get(part.name)),
             }
         )
-    differences = any(part.model.per_level and part.best for part in result.findings.sorted(has_law=False))
+    differences = any(part.model.per_level and part.best for part in parts)
     return TableBlock(f"Differences are{words.per}." if differences and words.per.startswith(" per") else "", rows)
 
 
@@ -53,14 +54,13 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
             return by_group((change for change in changes if change.name in result.varies_with), words)
         digits = digits_for((scale.seen[1], scale.seen[3]), least=2)
         levels = np.unique([float(f"{level * words.factor:.{digits}g}") for level in scale.seen[1:4]]) / words.factor
-    found = result.predictions(levels)
     rows = []
-    for control, treated, low, high, outside in zip(*found.values(), strict=True):
-        ends = low * words.factor, high * words.factor
+    for *found, outside in zip(*result.predictions(levels).values(), strict=True):
+        control, treated, low, high = np.multiply(found, words.factor)
         rows.append(
             {
-                words.control: f"{control * words.factor:.6g}",
-                f"{words.treated} ({words.interval}) ": estimate(treated * words.factor, ends),
+                words.control: f"{control:.6g}",
+                f"{words.treated} ({words.interval}) ": estimate(treated, (low, high)),
                 "note": "outside the levels seen" if outside and asked else "",
             }
         )

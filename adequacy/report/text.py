@@ -5,7 +5,7 @@ import textwrap
 
 from tabulate import tabulate
 
-from adequacy.report.blocks import Block, TableBlock
+from adequacy.report.blocks import Block, TableBlock, shown
 from adequacy.report.formats import printable
 
 _WIDTH = 100
@@ -16,7 +16,7 @@ _SPELLED |= {"σ": "sigma", "χ": "chi", "ω": "omega", "²": "^2", "₀": "0", 
 
 def render(blocks: list[Block]) -> str:
     """Symbols that standard output cannot encode are spelled out, so that printing never fails."""
-    text = "\n\n".join(map(_render, blocks))
+    text = "\n\n".join(map(_render, shown(blocks)))
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     lacking = {ord(symbol): name for symbol, name in _SPELLED.items() if not symbol.encode(encoding, "ignore")}
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from adequacy.analysis.setting import Found, level_unit
+from adequacy.confidence_sets import ModelSet
 from adequacy.models import Model
 from adequacy.report.formats import estimate, percent, spans
 from adequacy.results import Interval
@@ -18,6 +19,7 @@ class Words:
         self.sets = "pairs" if result.pairs.members.paired else "sets"
         self.interval = f"{percent(result.confidence_level)} interval"
         self.cause = "cause-specific " if self.origin.causes else ""
+        self.time = f"time ({self.origin.unit})" if self.origin.unit else "time"
 
     @cached_property
     def factor(self) -> float:
@@ -39,12 +41,6 @@ class Words:
     @property
     def law(self) -> str:
         return self.kind.law if self.sample.shape == 1 else "Weibull"
-
-    @property
-    def outcome(self) -> str | None:
-        """The outcome's column, if one serves both arms."""
-        first, last = self.origin.columns
-        return first if first == last else None
 
     @property
     def level(self) -> str:
@@ -71,10 +67,13 @@ class Words:
             return f" {self.origin.unit}"
         return self.per if model.per_level else ""
 
-    def ranges(self, model: Model, *intervals: Interval) -> str:
+    def scaled(self, model: Model, *intervals: Interval) -> list[Interval]:
         factor = self.scale_of(model)
-        return spans(*((low * factor, high * factor) for low, high in intervals))
+        return [(low * factor, high * factor) for low, high in intervals]
+
+    def compatible(self, part: ModelSet) -> str:
+        """The compatible contrasts, with their unit."""
+        return spans(*self.scaled(part.model, *part.contrast_intervals)) + self.unit_of(part.model)
 
     def estimate(self, model: Model, contrast: float, interval: Interval) -> str:
-        factor = self.scale_of(model)
-        return estimate(contrast * factor, (interval[0] * factor, interval[1] * factor))
+        return estimate(contrast * self.scale_of(model), *self.scaled(model, interval))

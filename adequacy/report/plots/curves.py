@@ -7,12 +7,13 @@ from adequacy.errors import InputError
 from adequacy.family.estimate import FamilyFit
 from adequacy.likelihoods.duplicates import Precision
 from adequacy.models.times import MODELS
-from adequacy.report import canvas
 from adequacy.report.backend import Axes
-from adequacy.report.canvas import label, legend, line_style, panel, short
+from adequacy.report.canvas import finish, guide, hold, line_style, panel, short, spread_out
 from adequacy.report.formats import percent
 from adequacy.report.plots import naming
 from adequacy.results import Curve
+
+_LOGLIK = "log-likelihood less its maximum"
 
 
 def _family(result: Analysis | FamilyFit) -> FamilyFit:
@@ -24,10 +25,12 @@ def _family(result: Analysis | FamilyFit) -> FamilyFit:
     return result.family
 
 
-def _mark_models(ax: Axes) -> None:
+def _over_lam(ax: Axes, title: str, y: str) -> Axes:
+    """Finish a plot against λ, marking the models."""
     for index, model in enumerate(MODELS):
         ax.axvline(model.lam, label=model.name, **line_style(index, linewidth=1.1))
     ax.set_xlim(-2.05, 2.05)
+    return finish(ax, title, "λ", y)
 
 
 def region(result: Analysis | FamilyFit, *, ax: Axes | None = None) -> Axes:
@@ -37,25 +40,12 @@ def region(result: Analysis | FamilyFit, *, ax: Axes | None = None) -> Axes:
         raise InputError("The profile likelihood has no valid region; use likelihood='mixture'.")
     ax = panel(ax)
     edges = 2 * np.array([found.low, found.high])
-    finite = np.r_[edges[np.isfinite(edges)], 2 * found.best, 0]
-    margin = 0.1 * np.ptp(finite) or 1
-    low, high = np.clip(edges, finite.min() - 2 * margin, finite.max() + 2 * margin)
-    ax.fill_between(
-        found.lam,
-        low,
-        high,
-        facecolor="0.8",
-        edgecolor="0.2",
-        zorder=2,
-        alpha=0.8,
-        label=f"{percent(family.confidence_level)} joint region",
-    )
+    bottom, top = hold(ax, np.r_[edges.ravel(), 2 * found.best, 0], log=False)
+    low, high = edges.clip(2 * bottom, 2 * top)  # an unbounded edge is out of sight, as the axis spans zero
+    name = f"{percent(family.confidence_level)} joint region"
+    ax.fill_between(found.lam, low, high, facecolor="0.8", edgecolor="0.2", zorder=2, alpha=0.8, label=name)
     ax.axhline(0, color="0.4", linewidth=0.8)
-    ax.set_ylim(finite.min() - margin, finite.max() + margin)
-    _mark_models(ax)
-    label(ax, "Scale and effect (approximate)", "λ", "log rate ratio of a typical pair (about)")
-    legend(ax)
-    return ax
+    return _over_lam(ax, "Scale and effect (approximate)", "log rate ratio of a typical pair (about)")
 
 
 def profile(result: Analysis | FamilyFit, *, ax: Axes | None = None) -> Axes:
@@ -63,19 +53,9 @@ def profile(result: Analysis | FamilyFit, *, ax: Axes | None = None) -> Axes:
     family = _family(result)
     ax = panel(ax)
     ax.plot(family.profile.x, family.profile.y, color="black", linewidth=1.8, zorder=3)
-    ax.axhline(
-        -family.cutoff, color="0.2", linestyle=":", linewidth=1, label=f"{percent(family.confidence_level)} cut-off"
-    )
+    guide(ax, -family.cutoff, f"{percent(family.confidence_level)} cut-off")
     ax.set_ylim(min(max(family.profile.y.min(), -30), -1.5 * family.cutoff) * 1.05, 0.15 * family.cutoff)
-    _mark_models(ax)
-    label(
-        ax,
-        f"The profile in λ{'' if family.identified else ' (not identified)'}",
-        "λ",
-        "log-likelihood less its maximum",
-    )
-    legend(ax)
-    return ax
+    return _over_lam(ax, f"The profile in λ{'' if family.identified else ' (not identified)'}", _LOGLIK)
 
 
 def _overlay(ax: Axes, curves: dict[str, Curve], title: str, name: str, *, log: bool) -> Axes:
@@ -83,11 +63,9 @@ def _overlay(ax: Axes, curves: dict[str, Curve], title: str, name: str, *, log: 
         ax.plot(curve.x, curve.y, label=likelihood, **line_style(index))
     visible = np.concatenate([curve.x[curve.y > -8] for curve in curves.values()])
     if log:
-        canvas.spread_out(ax, "x", visible)
+        spread_out(ax, "x", visible)
     ax.set(ylim=(-4.5, 0.25), xlim=(visible.min(), visible.max()) if visible.size and np.ptp(visible) else None)
-    label(ax, title, name, "log-likelihood less its maximum")
-    legend(ax)
-    return ax
+    return finish(ax, title, name, _LOGLIK)
 
 
 def likelihoods(result: Analysis, *, model: str | None = None, ax: Axes | None = None) -> Axes:
@@ -101,7 +79,7 @@ def likelihoods(result: Analysis, *, model: str | None = None, ax: Axes | None =
     if not part.best or not (found := diagnostics.likelihood_curves(result, part.name)):
         raise InputError(f"The model {part.name!r} has no likelihood for these data.")
     curves = {name if consistent else f"{name} (biased)": curve for name, (curve, consistent) in found.items()}
-    title = f"Likelihoods: {short(part.name)}" + ("" if part.compatible else " (excluded)")
+    title = f"Likelihoods: {naming.flagged(part)}"
     return _overlay(panel(ax), curves, title, short(part.model.contrast_name), log=part.model.is_ratio)
 
 
