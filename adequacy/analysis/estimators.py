@@ -34,6 +34,8 @@ _ROOTS = {
     "sandwich": "Least squares within sets, with a sandwich t interval.",
     "conditional-odds": "The conditional likelihood. Without adjusters or links the interval is exact.",
 }
+_LIKELIHOODS = {estimator.name: estimator for estimator in times.ESTIMATORS}
+_BUILT_IN = (*_LIKELIHOODS, "mixture", "partial", *_ROOTS)
 
 
 def fit(
@@ -95,17 +97,14 @@ def fit_model(plan: Plan, model: Model, confidence_level: float, likelihood: str
 
 
 def applicable(plan: Plan, model: Model) -> Iterator[Estimator]:
-    """The estimators that apply to this model and these data, best first."""
-    declared = {} if plan.obstacle(model) else _declared(plan, model)
-    return (each for each in declared.values() if not (each.obstacle and each.obstacle(plan.sample)))
+    """The estimators that apply to these data, best first, for a model that has no obstacle itself."""
+    return (each for each in _declared(plan, model).values() if not (each.obstacle and each.obstacle(plan.sample)))
 
 
 def _named(plan: Plan, model: Model, likelihood: str) -> Estimator:
     declared = _declared(plan, model)
-    named = (
-        declared.get(likelihood)
-        or _built_in(plan)[require_choice(likelihood, _built_in(plan) | declared, "likelihood")]
-    )
+    require_choice(likelihood, dict.fromkeys([*_BUILT_IN, *declared]), "likelihood")
+    named = declared.get(likelihood) or _built_in(plan, likelihood)
     cause = named.obstacle and named.obstacle(plan.sample)
     if cause or likelihood not in declared:
         data = f" with {cause}" if cause else ""
@@ -117,19 +116,17 @@ def _named(plan: Plan, model: Model, likelihood: str) -> Estimator:
 
 
 def _declared(plan: Plan, model: Model) -> dict[str, Estimator]:
-    known = _built_in(plan)
-    listed = (e if isinstance(e, Estimator) else known[require_choice(e, known, "estimator")] for e in model.estimators)
+    listed = (each if isinstance(each, Estimator) else _built_in(plan, each) for each in model.estimators)
     return {estimator.name: estimator for estimator in listed}
 
 
-def _built_in(plan: Plan) -> dict[str, Estimator]:
-    listed = (
-        *times.ESTIMATORS,
-        Estimator("mixture", partial(_mixture, plan), _no_mixture, slow=attrgetter("free")),
-        Estimator("partial", partial(_partial, plan), lambda _: plan.first_failure_obstacle),
-        *(Estimator(name, partial(_root, plan, note)) for name, note in _ROOTS.items()),
-    )
-    return {estimator.name: estimator for estimator in listed}
+def _built_in(plan: Plan, name: str) -> Estimator:
+    require_choice(name, _BUILT_IN, "estimator")
+    if name == "mixture":
+        return Estimator(name, partial(_mixture, plan), _no_mixture, slow=attrgetter("free"))
+    if name == "partial":
+        return Estimator(name, partial(_partial, plan), lambda _: plan.first_failure_obstacle)
+    return _LIKELIHOODS.get(name) or Estimator(name, partial(_root, plan.problem, name))
 
 
 def _no_mixture(sample: Sample) -> str | None:
@@ -146,9 +143,8 @@ def _partial(plan: Plan, sample: Sample, model: Model) -> Profile:
     return cox.partial_profile(plan.problem.curves)
 
 
-def _root(plan: Plan, note: str, sample: Sample, model: Model) -> Profile:
+def _root(problem: Problem, name: str, sample: Sample, model: Model) -> Profile:
     """The profile holds the problem, which pickles small, and not the solution."""
-    problem = plan.problem
     solution = problem.solve(model)
     theta = solution.theta
     se = solution.se
@@ -157,7 +153,7 @@ def _root(plan: Plan, note: str, sample: Sample, model: Model) -> Profile:
         Axis.around(theta, se, is_ratio=False) if math.isfinite(se) else axis_at(theta, 1.0),
         None,
         se,
-        note,
+        _ROOTS[name],
         ends=partial(_interval, problem, model),
         shape=solution.shape,
         shape_ends=partial(_shape_interval, problem, model) if model.has_law and sample.free else None,
@@ -165,15 +161,13 @@ def _root(plan: Plan, note: str, sample: Sample, model: Model) -> Profile:
     )
     if sample.pairs.design & {"adjusters", "links"}:
         return profile
-    if note == cox.NOTE and isinstance(problem.curves, Hazards):
+    if name == "cox" and isinstance(problem.curves, Hazards):
         odds = cox.likelihood(problem.curves)
         note, consistent = cox.remark(odds, sample.ties)
         return replace(profile, loglik=odds.top, note=note, consistent=consistent)
-    return (
-        replace(profile, loglik=solution.equations.odds.top)
-        if isinstance(solution.equations, Hypergeometric)
-        else profile
-    )
+    if isinstance(solution.equations, Hypergeometric):
+        return replace(profile, loglik=solution.equations.odds.top)
+    return profile
 
 
 def _squared_z(problem: Problem, model: Model, theta: float) -> float:

@@ -296,7 +296,8 @@ class Analysis(Result):
     def likelihoods(self, model: str) -> dict[str, Fit]:
         """This model's fit by each estimator that applies and is quick, for comparison."""
         chosen = self[model].model
-        names = [e.name for e in applicable(self.plan, chosen) if not (e.slow and e.slow(self.sample))]
+        usable = () if self.plan.obstacle(chosen) else applicable(self.plan, chosen)
+        names = [each.name for each in usable if not (each.slow and each.slow(self.sample))]
         return {name: fit_model(self.plan, chosen, self.confidence_level, name) for name in names}
 
     def summary(self, predict: Iterable[float] | None = None) -> str:

@@ -1,5 +1,6 @@
 """The exact check for normal measurements: given the pair sums, the differences point in a random direction."""
 
+import inspect
 import math
 from dataclasses import dataclass
 
@@ -147,6 +148,8 @@ def _shapiro(values: Array, level: Array) -> Array:
     # The test is slow and the draws differ little, so four of a block stand for all.
     stride = max(len(values) // 4, 1)
     dealt = (np.take_along_axis(values, np.argsort(level), 1) if parts > 1 else values)[::stride]
-    statistic, pvalue = np.array([[stats.shapiro(row[i::parts]) for i in range(parts)] for row in dealt]).T
+    # SciPy's wrapper for axes and missing values, which a plain row does not need, takes longer than the test.
+    shapiro = inspect.unwrap(stats.shapiro)
+    statistic, pvalue = np.array([[shapiro(row[i::parts]) for i in range(parts)] for row in dealt]).T
     score = special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum(axis=0) / math.sqrt(parts)
     return np.array([score, statistic.mean(axis=0)]).repeat(stride, axis=1)[:, : len(values)]
