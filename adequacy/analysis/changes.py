@@ -14,6 +14,7 @@ from adequacy.equations.solver import Solution
 from adequacy.models import Model
 from adequacy.models.times import FamilyModel
 from adequacy.pairs.limits import MIN_PAIRS
+from adequacy.pairs.variables import Covariate
 from adequacy.results import Interval
 
 LEAST_SETS = 10
@@ -67,7 +68,7 @@ def _estimate(model: Model, solution: Solution, confidence_level: float) -> dict
     return {model.name: Estimate(model.contrast(model.effect(solution.theta)), model.contrast_interval((low, high)))}
 
 
-def _sliced(part: Slice, models: Sequence[Model], confidence_level: float) -> Group:
+def sliced(part: Slice, models: Sequence[Model], confidence_level: float) -> Group:
     estimates: dict[str, Estimate] = {}
     for model in models:
         with suppress(UnsolvableError):
@@ -76,22 +77,14 @@ def _sliced(part: Slice, models: Sequence[Model], confidence_level: float) -> Gr
     return Group(estimates, at=part.at, span=part.span, control=part.curves.control_mean)
 
 
-def by_covariate(plan: Plan, models: Sequence[Model], confidence_level: float) -> Iterator[Change]:
-    for name, covariate in plan.sample.pairs.covariates.items():
-        groups = []
-        for label, sets in covariate.groups().items():
-            part = Plan(plan.sample.take(sets))
-            estimates: dict[str, Estimate] = {}
-            for model in models:
-                if sets.size >= MIN_PAIRS and not part.obstacle(model):
-                    estimates |= _estimate(model, part.problem.solve(model), confidence_level)
-            groups.append(Group(estimates, label, sets.size, control=part.problem.curves.control_mean))
-        yield Change(name, "covariate", models, groups)
-
-
-def by_time(problem: Problem, lines: Sequence[Model], confidence_level: float) -> Change:
-    """`lines` are the ratio and the difference."""
-    return Change("time", "time", lines, [_sliced(part, lines, confidence_level) for part in problem.curves.by_time()])
+def by_covariate(plan: Plan, covariate: Covariate, models: Sequence[Model], confidence_level: float) -> Iterator[Group]:
+    for label, sets in covariate.groups().items():
+        part = Plan(plan.sample.take(sets))
+        estimates: dict[str, Estimate] = {}
+        for model in models:
+            if sets.size >= MIN_PAIRS and not part.obstacle(model):
+                estimates |= _estimate(model, part.problem.solve(model), confidence_level)
+        yield Group(estimates, label, sets.size, control=part.problem.curves.control_mean)
 
 
 def by_level(problem: Problem, lines: Sequence[Model], confidence_level: float) -> Change:
@@ -100,7 +93,7 @@ def by_level(problem: Problem, lines: Sequence[Model], confidence_level: float) 
     for model in lines if len(problem.sample.pairs) >= LEAST_SETS else ():
         if (root := problem.solve(model).first).finite:
             slices = problem.curves.by_level(model.lam or 0.0, float(root.parameters[0]))
-            groups += [_sliced(part, [model], confidence_level) for part in slices]
+            groups += [sliced(part, [model], confidence_level) for part in slices]
     return Change("level", "level", lines, groups)
 
 

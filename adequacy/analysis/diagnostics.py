@@ -97,8 +97,9 @@ def _pooled(check: Check) -> tuple[Array, Array]:
 
 
 def uniformity(found: ConfidenceSet, part: ModelSet) -> Uniformity:
-    if not (has_uniformity(part) and (check := part.best)):
-        raise InputError(f"With these data {part.name!r} has no Kolmogorov-Smirnov test, and so no uniformity plot.")
+    """For a part that `has_uniformity`."""
+    check = part.best
+    assert check
     alpha = (1 - part.confidence_level) * (check.components["ks"].share or 1)
     if not _is_conditional(part) and (raced := race(found.plan.problem, part.model, check.effect, check.shape)):
         return _raced(raced, alpha)
@@ -124,10 +125,8 @@ def _raced(race: Race, alpha: float) -> Uniformity:
 
 
 def trend(found: ConfidenceSet, part: ModelSet) -> Trend:
-    if not (has_trend(part) and part.best):
-        raise InputError(
-            f"The model {part.name!r} has no residuals to plot. See plots.effects for how its effect varies."
-        )
+    """For a part that `has_trend`."""
+    assert part.best
     if _is_conditional(part):
         return _smoothed(*_pooled(part.best), part.confidence_level)
     # Each decay's z-score is positive where a higher contrast fits, and the band is Bonferroni's.

@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
-from scipy import special
 
 from adequacy.analysis.run import Analysis, analyse
+from adequacy.analysis.setting import parts
 from adequacy.confidence_sets.sets import ModelSet, Options, require_options
 from adequacy.errors import InputError, require_choice, require_level
 from adequacy.models import Models
@@ -97,16 +97,19 @@ class Analyses(Result):
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:
-        parts: dict[str, list[ModelSet]] = {}
+        from scipy.stats import binom
+
+        checked: dict[str, list[ModelSet]] = {}
         for result in self.results.values():
-            for part in (part for found in result.sets for part in found if part.best):
-                parts.setdefault(part.name, []).append(part)
+            for part in parts(result):
+                if part.best:
+                    checked.setdefault(part.name, []).append(part)
         alpha = 1 - self.confidence_level
         tallies = []
-        for name, listed in parts.items():
+        for name, listed in checked.items():
             model = listed[0].model
             n = len(listed)
-            limit = int(np.argmax(special.bdtr(np.arange(n + 1), n, alpha) >= 1 - alpha - 1e-12))
+            limit = int(binom.isf(alpha + 1e-12, n, alpha))
             excluded = sum(not part.compatible for part in listed)
             tallies.append(Tally(name, model.contrast_name, not model.has_law, n, excluded, alpha * n, limit))
         return tuple(tallies)
@@ -114,8 +117,7 @@ class Analyses(Result):
     @property
     def most_often(self) -> tuple[Tally, ...]:
         """The models that fit the most outcomes, among those that assume least."""
-        tallies = self.tallies
-        tallies = tuple(tally for tally in tallies if tally.distribution_free) or tallies
+        tallies = [tally for tally in self.tallies if tally.distribution_free] or self.tallies
         return tuple(tally for tally in tallies if tally.compatible == max(other.compatible for other in tallies))
 
     def to_frame(self) -> "DataFrame":

@@ -187,8 +187,8 @@ class Analysis(Result):
         """Time or the covariate that no scale can make irrelevant, and each covariate that stands out by itself."""
         found = {"time"} if self.scale and self.scale.changes_with_time else set()
         if self.opening and not self.asked and (check := self[self.opening[0].model.name].best):
-            covariates = {name: part for name, part in check.decisive.items() if part.about == "covariate"}
-            found |= {name for name, part in covariates.items() if part.pvalue <= 1 - self.confidence_level}
+            alpha = 1 - self.confidence_level
+            found |= {name for name, c in check.decisive.items() if c.about == "covariate" and c.pvalue <= alpha}
         if self.scale and not self.scale.fits and self.scale.best.worst:
             found.add(self.scale.best.worst[0])
         return {name.removesuffix(" (covariate)") for name in found}
@@ -214,20 +214,17 @@ class Analysis(Result):
         return [model for model in self._without_law if model.lam is not None]
 
     @cached_property
-    def _covariate_changes(self) -> tuple[Change, ...]:
-        return tuple(changes.by_covariate(self.plan, self._without_law, self.confidence_level))
+    def by_covariate(self) -> Mapping[str, tuple[Group, ...]]:
+        groups = {
+            name: tuple(changes.by_covariate(self.plan, covariate, self._without_law, self.confidence_level))
+            for name, covariate in self.pairs.covariates.items()
+        }
+        return FrozenDict(groups)
 
     @cached_property
-    def _time_change(self) -> Change:
-        return changes.by_time(self.plan.problem, self._lines, self.confidence_level)
-
-    @property
-    def by_covariate(self) -> Mapping[str, tuple[Group, ...]]:
-        return FrozenDict({change.name: tuple(change.groups) for change in self._covariate_changes})
-
-    @property
     def by_period(self) -> tuple[Group, ...]:
-        return tuple(self._time_change.groups)
+        periods = self.plan.problem.curves.by_time()
+        return tuple(changes.sliced(period, self._lines, self.confidence_level) for period in periods)
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
@@ -236,7 +233,8 @@ class Analysis(Result):
         shapes: dict[FamilyModel, float] = {m: self.fits[m.name].shape for m in MODELS[:2] if m.name in self.fits}
         if shapes and not self.findings.law_failed and len(self.pairs) >= changes.LEAST_SETS:
             level = changes.by_rate(self.plan.problem, shapes, self.confidence_level)
-        found = (self._time_change, level, *self._covariate_changes)
+        found = [Change("time", "time", self._lines, self.by_period), level]
+        found += [Change(name, "covariate", self._without_law, groups) for name, groups in self.by_covariate.items()]
         return tuple(change for change in found if any(len(change.of(model)) > 1 for model in change.models))
 
     @property

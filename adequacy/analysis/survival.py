@@ -24,7 +24,7 @@ def extent(pairs: Pairs) -> tuple[float, float]:
     """The stretch of time to show. A long thin tail would squeeze the rest against the axis."""
     members = pairs.members
     most, last = np.quantile(members.values, [0.95, 1])
-    start = 0.0 if members.entry is None else float(members.entry.min())
+    start = float(np.min(members.entered))
     return start, float(most if last - start > 2 * (most - start) > 0 else last)
 
 
@@ -41,9 +41,7 @@ def arms(pairs: Pairs, times: Array) -> list[Arm]:
     """The treated and the control arm, with the numbers at risk just before each of `times`. A person counts once."""
     members = pairs.members
     # A member who enters at zero is at risk of an event recorded as zero.
-    entry = (
-        np.full(members.values.size, -1.0) if members.entry is None else np.where(members.entry > 0, members.entry, -1)
-    )
+    entry = np.where(members.entered > 0, members.entered, np.full(members.values.size, -1.0))
     competing = np.zeros(entry.size, bool) if members.cause is None else members.cause > 0
     found = []
     for part in members.arms:

@@ -248,8 +248,7 @@ class Model:
             if members.paired:
                 drawn = self.sample(population.level, effect, rng).ravel()
             else:
-                treated, control = self.sample(members.each(population.level), effect, rng)
-                drawn = np.where(members.treated, treated, control)
+                drawn = np.where(members.treated, *self.sample(members.each(population.level), effect, rng))
             values = np.where(np.isnan(values), drawn ** (1 / population.shape), values)
             if members.entry is None or not np.any(unseen := values <= members.entry):
                 return values
@@ -263,23 +262,21 @@ class Model:
     def member_levels(self, population: Population, effect: float, baseline: float = 1.0) -> Array:
         """Each member's rate, mean or risk."""
         members = population.members
-        arms = self.levels(population.level * baseline, effect)
-        lam = self.lam if population.lam is None else population.lam
-        if lam is None:  # the adjusters then act on the pair effect
-            shifted = members.each(population.level * baseline) * np.exp(
-                0 if population.shift is None else population.shift
-            )
-            treated, control = self.levels(shifted, effect)
-            return np.where(members.treated, treated, control)
+        level = population.level * baseline
+        arms = self.levels(level, effect)
         if population.lam is None and population.shift is None:
             return members.by_arm(arms)
+        factor = 1.0 if population.shift is None else np.exp(population.shift)
+        lam = self.lam if population.lam is None else population.lam
+        if lam is None:  # the adjusters then act on the pair effect
+            return np.where(members.treated, *self.levels(members.each(level) * factor, effect))
         treated, control = self.levels(np.array(population.median), effect)
         theta = float(boxcox.parameters(treated, control, lam)[1])
         if population.lam is not None:
             arms = np.exp(boxcox.log_rates(np.log(arms[boxcox.anchor_arm(lam, theta)]), lam, theta))
         if population.shift is None:
             return members.by_arm(arms)
-        untreated = members.each(arms[1]) * np.exp(population.shift)
+        untreated = members.each(arms[1]) * factor
         return np.where(members.treated, boxcox.treated_level(lam, 2 * theta, untreated), untreated)
 
     def fitted_levels(self, pairs: Pairs, effect: float, sets: Array, rng: np.random.Generator) -> Population:

@@ -18,13 +18,12 @@ def rates(alpha: Array, lam: float, theta: float) -> Array:
     linear = np.array([np.add(alpha, theta), np.subtract(alpha, theta)], float)
     if not np.all(lam * linear > -1):
         raise InputError("The rates exist only where 1 + λ(α ± θ) is positive.")
-    return np.exp(linear if lam == 0 else np.log1p(lam * linear) / lam)
+    return special.inv_boxcox(linear, lam)
 
 
 def parameters(treated_rate: Array, control_rate: Array, lam: float) -> Array:
     """α and θ, stacked: the inverse of `rates`."""
-    logs = np.log([treated_rate, control_rate])
-    treated, control = logs if lam == 0 else np.expm1(lam * logs) / lam
+    treated, control = special.boxcox([treated_rate, control_rate], lam)
     return np.array([treated + control, treated - control]) / 2
 
 

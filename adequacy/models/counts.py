@@ -151,16 +151,16 @@ class _Poisson(_Counted):
         self, draws: Draws, treated: Array, control: Array, effect: float, used: Array | None = None
     ) -> Residuals:
         """The randomised probability transform of the treated count, binomial given the total."""
-        exposures = draws.pairs.members.exposures
         odds = effect * draws.once(_exposure_odds)
         uniform, upper = discrete.binomial_transform(treated, control, odds, draws.once(_within))
         total = treated + control
         if not draws.pairs.design:
             return Residuals(uniform, total, upper, used)
         # With unequal exposures, a set's total says how much it knows, and its rate says where it lies.
-        rate = (total + 0.5) / exposures.sum(axis=0)
-        first = np.sqrt(total * odds) / (1 + odds) / (1 if self.is_ratio else rate / rate.mean())
-        return Residuals(uniform, rate, upper, used, (first, first * np.log(rate / rate.mean())))
+        rate = (total + 0.5) / draws.pairs.members.exposures.sum(axis=0)
+        relative = rate / rate.mean()
+        first = np.sqrt(total * odds) / (1 + odds) / (1 if self.is_ratio else relative)
+        return Residuals(uniform, rate, upper, used, (first, first * np.log(relative)))
 
 
 class PoissonRatio(_Poisson):

@@ -30,7 +30,7 @@ class FollowUp:
     def of(cls, members: Members) -> "FollowUp":
         if members.events.all():
             return cls(np.array([np.inf]), True)
-        times = members.values if members.entry is None else members.values - members.entry
+        times = members.values - members.entered
         cut = ~members.events
         longest = -members.least(-times)
         last = times == members.each(longest)
@@ -45,4 +45,4 @@ class FollowUp:
     def draw(self, members: Members, rng: np.random.Generator) -> Array:
         """When each of these members' follow-up ends."""
         lengths = rng.choice(self.lengths, members.n_sets if self.common else members.values.size)
-        return (members.each(lengths) if self.common else lengths) + (0 if members.entry is None else members.entry)
+        return (members.each(lengths) if self.common else lengths) + members.entered

@@ -18,6 +18,7 @@ _FEATURES = {
     "lower": "A lower bound applies to times",
     "shape": "A Weibull shape applies to times",
     "censoring": "Censoring applies to times",
+    "competing": "Censoring applies to times",
 }
 
 

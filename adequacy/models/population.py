@@ -1,6 +1,6 @@
 """What a simulation draws from: who is in each set, and how high their outcomes lie."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,17 +12,20 @@ from adequacy.results import Array
 class Baseline:
     """A hazard that is constant in pieces, which start at `edges`."""
 
-    edges: Array = field(default_factory=lambda: np.zeros(1))
-    heights: Array = field(default_factory=lambda: np.ones(1))
+    edges: Array
+    heights: Array
 
     @classmethod
     def weibull(cls, shape: float, level: float) -> "Baseline":
         """Steps whose integral meets t^shape at every edge, around the times of a set with this level."""
         if shape == 1:
-            return cls()
+            return _FLAT
         cumulative = np.r_[0, np.geomspace(1e-4, 1e4, 81)] / level
         edges = cumulative ** (1 / shape)
         return cls(edges[:-1], np.diff(cumulative) / np.diff(edges))
+
+
+_FLAT = Baseline(np.zeros(1), np.ones(1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,5 +42,10 @@ class Population:
     lam: float | None = None
     median: float = 1.0
     shape: float = 1.0
-    baseline: Baseline = field(default_factory=Baseline)
+    baseline: Baseline = _FLAT
     error: float | None = None
+
+    def weibull_times(self, rates: Array, rng: np.random.Generator) -> Array:
+        """A time for each member, after their entry, whose cumulative hazard is rate·t^shape."""
+        spent = self.members.entered**self.shape
+        return (spent + rng.standard_exponential(rates.size) / np.maximum(rates, 1e-200)) ** (1 / self.shape)

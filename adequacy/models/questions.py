@@ -42,15 +42,11 @@ def covariate_columns(pairs: Pairs) -> Array:
     return columns / np.where(spread > 0, spread, 1)
 
 
-def component_name(covariate: str) -> str:
-    return f"{covariate} (covariate)" if covariate in _OWN_NAMES else covariate
-
-
 def covariate_questions(pairs: Pairs, share: float) -> list[Question]:
     """The questions of `covariate_columns`, which divide this share of α between the covariates."""
     found = []
     for name, covariate in pairs.covariates.items():
-        own = component_name(name)
+        own = f"{name} (covariate)" if name in _OWN_NAMES else name
         each = share / len(pairs.covariates)
         for level in covariate.levels[1:] if len(covariate.levels) == 2 else covariate.levels:
             where = f"where {name} is {level}"

@@ -30,7 +30,7 @@ def choose_models(models: Models, kind: str | None) -> tuple[Kind, tuple[Model, 
     if kind is not None:
         require_choice(kind, KINDS, "kind")
     if models is None:
-        return KINDS[kind or "times"], tuple(KINDS[kind or "times"].models)
+        models = KINDS[kind or "times"].models
     listed = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     chosen = tuple(map(find_model, listed))
     if not chosen or len({model.name for model in chosen}) < len(chosen):

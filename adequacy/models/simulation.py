@@ -101,7 +101,8 @@ def simulate(model: str | Model, *, effect: float, n: int, rng: Seed = None, **s
     _require_scenario(chosen, scenario)
     members = _members(require_integer(n, "n", MIN_PAIRS, MAX_PAIRS), scenario)
     # Sets that share their controls are alike in everything that the matching fixed.
-    first = np.arange(n) // scenario.get("reuse", 1) * scenario.get("reuse", 1)
+    reuse = scenario.get("reuse", 1)
+    first = np.arange(n) // reuse * reuse
     z = generator.standard_normal(n)[first]
     if (latest := scenario.get("entry")) is not None:
         members = replace(members, entry=members.each(latest * generator.random(n)[first]))
@@ -111,7 +112,9 @@ def simulate(model: str | Model, *, effect: float, n: int, rng: Seed = None, **s
     if not np.all(np.abs(members.values) < LARGEST):
         raise InputError(f"These settings give outcomes past {LARGEST:g}. Choose a smaller effect or spread.")
     if competing := scenario.get("competing"):
-        members = with_competing(members, competing * members.each(population.level), population.shape, generator)
+        rival = population.weibull_times(competing * members.each(population.level), generator)
+        lost = rival < members.values
+        members = replace(members, values=np.minimum(members.values, rival), events=~lost, cause=lost * 1)
     share = scenario.get("censoring")
     follow_up = _follow_up(members, share, generator) if share else np.array(np.inf)
     covariates = []
@@ -143,7 +146,7 @@ def _require_scenario(model: Model, scenario: Scenario) -> None:
     require_rounding(scenario.get("resolution"), scenario.get("rounding"))
     usual = {"shape": 1, "censoring": 0, "competing": 0}
     features = {name for name, value in given.items() if name not in usual or value != usual[name]}
-    KINDS[model.kind].require(features | ({"censoring"} if "competing" in features else set()))
+    KINDS[model.kind].require(features)
     if "lam" in given and model.lam is None:
         raise InputError(f"The model {model.name!r} is not in the Box-Cox family, so it takes no lam.")
 
@@ -199,18 +202,10 @@ def _population(
     return Population(members, level, shift, scenario.get("lam"), median, shape, baseline), adjusters
 
 
-def with_competing(members: Members, rates: Array, shape: float, rng: np.random.Generator) -> Members:
-    spent = 0 if members.entry is None else members.entry**shape
-    rival = (spent + rng.standard_exponential(rates.size) / rates) ** (1 / shape)
-    first = rival < members.values
-    return replace(members, values=np.minimum(members.values, rival), events=~first, cause=first * 1)
-
-
 def _follow_up(members: Members, censoring: float, rng: np.random.Generator) -> Array:
     """Uniform follow-up, as from steady recruitment, long enough to censor the stated share."""
     fraction = members.each(1 - rng.random(members.n_sets))
-    entry = 0 if members.entry is None else members.entry
-    return entry + fraction * np.quantile((members.values - entry) / fraction, 1 - censoring)
+    return members.entered + fraction * np.quantile((members.values - members.entered) / fraction, 1 - censoring)
 
 
 def observe(parts: Parts, follow_up: Array, resolution: float | None, rounding: str | None) -> Pairs:

@@ -11,7 +11,7 @@ from adequacy.models.base import Model
 from adequacy.models.draws import Draws
 from adequacy.numerics.tails import log_normal_two_sided, normal_score
 from adequacy.pairs.recording.thresholds import MOST_ROUNDING
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
+from adequacy.results import SMALLEST_PVALUE, TINY, Array, FrozenDict
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
 _SHAPIRO_MOST = 5000
@@ -30,8 +30,8 @@ class Differences:
 
     def covariate_scores(self, columns: Array, precision: Array) -> Array:
         standard = (self.values - self.mean[:, None]) / self.scale
-        rows = _standardised(columns, precision)
-        return np.column_stack([_correlation_score(_correlation(standard, row[None]), row.size) for row in rows])
+        correlations = _correlation(standard[:, None], _standardised(columns, precision))
+        return _correlation_score(correlations, precision.size)
 
 
 def raw_differences(draws: Draws) -> Differences:
@@ -96,8 +96,8 @@ class Sphere:
         return np.column_stack([normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
 
     def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
-        two_sided = dict(zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True))
-        return two_sided | {"normality": float(special.log_ndtr(statistics[3]))}
+        t, trend, variance = map(log_normal_two_sided, statistics[:3])
+        return {"t": t, "trend": trend, "variance": variance, "normality": float(special.log_ndtr(statistics[3]))}
 
     def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
         trend, variance, shapiro, t = statistics[4:]
@@ -135,9 +135,9 @@ def _correlation_score(r: Array, n: int) -> Array:
 
 
 def _correlation(one: Array, other: Array) -> Array:
-    one, other = (x - x.mean(axis=1, keepdims=True) for x in (one, other))
-    size = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
-    return np.clip(np.vecdot(one, other) / np.where(size > 0, size, 1), -1 + 1e-16, 1 - 1e-16)
+    one, other = (x - x.mean(axis=-1, keepdims=True) for x in (one, other))
+    size = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
+    return np.clip(np.vecdot(one, other) / (size + TINY), -1 + 1e-16, 1 - 1e-16)
 
 
 def _shapiro(values: Array, level: Array) -> Array:

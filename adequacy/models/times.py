@@ -60,9 +60,7 @@ class FamilyModel(Model):
         return np.exp(boxcox.log_rates(np.log(level), self.lam, self.theta(effect)))
 
     def draw(self, population: Population, effect: float, rng: np.random.Generator) -> Array:
-        rates = self.member_levels(population, effect)
-        spent = 0 if population.members.entry is None else population.members.entry**population.shape
-        return (spent + rng.standard_exponential(rates.size) / np.maximum(rates, 1e-200)) ** (1 / population.shape)
+        return population.weibull_times(self.member_levels(population, effect), rng)
 
 
 class Multiplicative(FamilyModel):
@@ -218,7 +216,7 @@ class Times(Kind):
     models = MODELS
     distribution_free = hazards.MODELS
     opening = ("hazard-ratio", "hazard-difference")
-    takes = ("censoring", "entry", "lower", "shape")
+    takes = ("censoring", "competing", "entry", "lower", "shape")
     plots = ("survival", "pairs")
     floor = 0.0
 

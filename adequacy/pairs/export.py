@@ -46,7 +46,4 @@ def _member_values(variable: Variable) -> Array:
 
 
 def _set_values(covariate: Covariate) -> Array:
-    if not covariate.levels:
-        return covariate.columns[0]
-    labels = np.array([*covariate.levels, "mixed"], object)
-    return labels[np.where(covariate.columns.max(axis=0) == 1, covariate.columns.argmax(axis=0), -1)]
+    return np.array([*covariate.levels, "mixed"], object)[covariate.codes] if covariate.levels else covariate.columns[0]

@@ -72,6 +72,11 @@ class Members:
         """Whether each member is treated."""
         return np.arange(self.values.size) < self.arms[1].start
 
+    @property
+    def entered(self) -> Array | float:
+        """When each member came under observation: at 0, unless entry was delayed."""
+        return 0.0 if self.entry is None else self.entry
+
     @cached_property
     def precision(self) -> Array:
         """n₁n₀/(n₁ + n₀) for each set: the precision of a difference of the arms' means."""

@@ -59,10 +59,15 @@ class Covariate:
         first = columns[:, members.starts[0]]
         return cls(variable.name, frozen(first + members.set_mean(columns - members.each(first))), variable.levels)
 
+    @property
+    def codes(self) -> Array:
+        """The position of each set's level. It is one past the last for a set whose members differ."""
+        return np.where(self.columns.max(axis=0) == 1, self.columns.argmax(axis=0), len(self.levels))
+
     def groups(self) -> dict[str, Array]:
         """The positions of the sets at each level or value, or else in each third, by label."""
         if self.levels:
-            codes = np.where(self.columns.max(axis=0) == 1, self.columns.argmax(axis=0), len(self.levels))
+            codes = self.codes
             labelled = {label: np.flatnonzero(codes == code) for code, label in enumerate([*self.levels, "mixed"])}
             return {label: sets for label, sets in labelled.items() if sets.size}
         values = self.columns[0]
