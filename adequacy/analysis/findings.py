@@ -85,9 +85,7 @@ def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = Non
     alpha = 1 - sets[0].confidence_level
     out = [part for part in parts.values() if part.best and not part.compatible]
     lawful = [part for part in parts.values() if part.best and part.model.has_law]
-    law_failed = _law_failed(
-        lawful, {part.name: _exclusion(plan, part, law_first=True) for part in out if part in lawful}
-    )
+    law_failed = _law_failed(len(lawful), [_exclusion(plan, part, law_first=True) for part in out if part in lawful])
     exclusions = {part.name: _exclusion(plan, part, law_first=law_failed) for part in out}
     kept = [part for part in parts.values() if part.compatible]
     leading = [part for part in kept if part in lawful and not law_failed] or [p for p in kept if p not in lawful]
@@ -125,10 +123,9 @@ def _exclusion(plan: Plan, part: ModelSet, *, law_first: bool) -> Exclusion:
     return Exclusion(name, cause.about, cause.pvalue, cause.departure, bool(law), wanes, bool(unconfirmed))
 
 
-def _law_failed(lawful: Sequence[ModelSet], exclusions: Mapping[str, Exclusion]) -> bool:
+def _law_failed(checked: int, out: Sequence[Exclusion]) -> bool:
     """A wrong law can mimic a wrong scale, so with no model left, a rejection of the law comes first."""
-    out = list(exclusions.values())
-    if len(out) < len(lawful):
+    if len(out) < checked:
         return len(out) > 1 and all(cause.about == "law" and cause.pvalue < _PLAINLY for cause in out)
     return any(cause.about == "law" for cause in out) or (bool(out) and all(cause.law_rejected for cause in out))
 

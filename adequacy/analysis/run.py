@@ -202,7 +202,7 @@ class Analysis(Result):
         """The covariates that differ between the arms by more than chance, and are not adjusted for."""
         return tuple(row for row in self.balance if not row.adjusted and row.pvalue <= 1 - self.confidence_level)
 
-    @property
+    @cached_property
     def _without_law(self) -> list[Model]:
         """The kind's models that assume no law and can apply, ratios before differences."""
         kind = self.sample.kind

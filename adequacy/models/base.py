@@ -11,7 +11,6 @@ from adequacy.errors import InputError, require_number
 from adequacy.models import boxcox
 from adequacy.models.draws import Draws
 from adequacy.models.population import Population
-from adequacy.numerics.normal import SINGLE_FROM
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
 from adequacy.results import Array, Interval
@@ -160,8 +159,6 @@ class Model:
     without_law: str | None = None
     # Its power in the Box-Cox family, if it is a member.
     lam: float | None = None
-    # Whether its contrast is a level, such as a rate, and so has the level's unit.
-    per_level = False
     # Whether the effect concerns times beyond the end of follow-up.
     extrapolates = False
 
@@ -176,6 +173,11 @@ class Model:
     @property
     def no_effect(self) -> float:
         return float(self.is_ratio)
+
+    @property
+    def per_level(self) -> bool:
+        """Whether its contrast is a difference of levels, such as rates, and so has the level's unit."""
+        return self.lam == 1
 
     def theta(self, effect: float) -> float:
         """The effect on a scale where 0 is no effect."""
@@ -206,19 +208,12 @@ class Model:
     def directions(self, level: Array) -> tuple[Array, Array]:
         """How the normal scores would move under a wrong effect, and under a wrong scale."""
         relative = level / self.typical_level(level)
-        if relative.size >= SINGLE_FROM:  # any function of S keeps the check exact, a rounded one too
-            relative = np.minimum(relative, 1e30, out=relative).astype(np.float32)
         total = 1 + relative
         weight = relative / total
-        return weight.astype(float, copy=False), (weight * np.log(total)).astype(float, copy=False)
+        return weight, weight * np.log(total)
 
     def typical_level(self, level: Array) -> Array:
         """The geometric mean."""
-        if level.size >= SINGLE_FROM:
-            with np.errstate(all="ignore"):
-                mean = np.log(level.astype(np.float32)).sum(axis=-1, keepdims=True) / level.shape[-1]
-            if np.abs(mean).max() < 60:  # no level was beyond single precision
-                return np.exp(mean, dtype=float)
         return np.exp(np.log(level).sum(axis=-1, keepdims=True) / level.shape[-1])
 
     def logit_line(self, draws: Draws) -> tuple[Array, float] | None:
@@ -248,7 +243,8 @@ class Model:
             if members.paired:
                 drawn = self.sample(population.level, effect, rng).ravel()
             else:
-                drawn = np.where(members.treated, *self.sample(members.each(population.level), effect, rng))
+                treated, control = self.sample(members.each(population.level), effect, rng)
+                drawn = np.where(members.treated, treated, control)
             values = np.where(np.isnan(values), drawn ** (1 / population.shape), values)
             if members.entry is None or not np.any(unseen := values <= members.entry):
                 return values
@@ -269,7 +265,8 @@ class Model:
         factor = 1.0 if population.shift is None else np.exp(population.shift)
         lam = self.lam if population.lam is None else population.lam
         if lam is None:  # the adjusters then act on the pair effect
-            return np.where(members.treated, *self.levels(members.each(level) * factor, effect))
+            treated, control = self.levels(members.each(level) * factor, effect)
+            return np.where(members.treated, treated, control)
         treated, control = self.levels(np.array(population.median), effect)
         theta = float(boxcox.parameters(treated, control, lam)[1])
         if population.lam is not None:

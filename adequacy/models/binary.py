@@ -64,7 +64,6 @@ class RiskDifference(_Risk):
     name = "risk-difference"
     symbol = contrast_name = "risk difference"
     lam = 1.0
-    per_level = True
 
     def levels(self, level: Array, effect: float) -> Array:
         return raised((1 - abs(effect)) * level / (1 + level), effect)

@@ -184,7 +184,6 @@ class PoissonDifference(_Poisson):
     name = "poisson-difference"
     symbol = contrast_name = "difference"
     lam = 1.0
-    per_level = True
     without_law = "count-difference"
     estimators = (Estimator("marginal", _marginal_difference),)
 
@@ -229,7 +228,6 @@ class CountDifference(_AnyCounts):
     name = "count-difference"
     symbol = contrast_name = "difference"
     lam = 1.0
-    per_level = True
     assumes = "counts are Poisson around means that may vary between members in any way"
 
 

@@ -54,7 +54,6 @@ class HazardDifference(_AnyHazard):
     symbol = "δ"
     contrast_name = "hazard difference"
     lam = 1.0
-    per_level = True
     methods = estimators = ("lin-ying",)
 
     def levels(self, level: Array, effect: float) -> Array:

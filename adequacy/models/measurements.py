@@ -100,7 +100,6 @@ class Normal(_Measured):
     symbol = "δ"
     contrast_name = "difference"
     lam = 1.0
-    per_level = True
     without_law = "difference"
     assumes = "errors on the model's scale are independent and normal, with one variance"
     battery = Sphere()
@@ -144,7 +143,6 @@ class Lognormal(Normal):
     contrast_name = "ratio"
     is_ratio = True
     lam = 0.0
-    per_level = False
     without_law = "ratio"
 
 
@@ -163,7 +161,6 @@ class _Exchangeable(_Measured):
 class Difference(_Exchangeable):
     name = symbol = contrast_name = "difference"
     lam = 1.0
-    per_level = True
 
 
 class Ratio(_Exchangeable):

@@ -30,8 +30,8 @@ class Differences:
 
     def covariate_scores(self, columns: Array, precision: Array) -> Array:
         standard = (self.values - self.mean[:, None]) / self.scale
-        correlations = _correlation(standard[:, None], _standardised(columns, precision))
-        return _correlation_score(correlations, precision.size)
+        rows = _standardised(columns, precision)
+        return np.column_stack([_correlation_score(_correlation(standard, row[None]), row.size) for row in rows])
 
 
 def raw_differences(draws: Draws) -> Differences:
@@ -135,8 +135,8 @@ def _correlation_score(r: Array, n: int) -> Array:
 
 
 def _correlation(one: Array, other: Array) -> Array:
-    one, other = (x - x.mean(axis=-1, keepdims=True) for x in (one, other))
-    size = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
+    one, other = (x - x.mean(axis=1, keepdims=True) for x in (one, other))
+    size = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
     return np.clip(np.vecdot(one, other) / (size + TINY), -1 + 1e-16, 1 - 1e-16)
 
 

@@ -103,7 +103,6 @@ class Additive(FamilyModel):
     symbol = "Δ"
     contrast_name = "rate difference"
     lam = 1.0
-    per_level = True
     estimators = ("conditional", *FamilyModel.estimators)
     without_law = "hazard-difference"
 

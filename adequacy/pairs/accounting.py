@@ -50,8 +50,6 @@ def _by_arm(members: Members, chosen: Array) -> tuple[int, ...]:
 
 
 def _compositions(members: Members) -> dict[str, int]:
-    if members.paired:
-        return {"1:1": members.n_sets}
     base = int(members.sizes.max()) + 1
     kinds, counts = np.unique(members.sizes[0] * base + members.sizes[1], return_counts=True)
     return {f"{kind // base}:{kind % base}": count for kind, count in zip(kinds.tolist(), counts.tolist(), strict=True)}
