@@ -1,5 +1,6 @@
 """The exact check for normal measurements: given the pair sums, the differences point in a random direction."""
 
+import inspect
 import math
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from adequacy.models.base import Model
 from adequacy.models.draws import Draws
 from adequacy.numerics.tails import log_normal_two_sided, normal_score
 from adequacy.pairs.recording.thresholds import MOST_ROUNDING
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict
+from adequacy.results import SMALLEST_PVALUE, TINY, Array, FrozenDict
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
 _SHAPIRO_MOST = 5000
@@ -95,8 +96,8 @@ class Sphere:
         return np.column_stack([normal_score(t, len(draws.pairs) - 1), found.checks, t]), None
 
     def log_pvalues(self, statistics: Array, n: int) -> dict[str, float]:
-        two_sided = dict(zip(("t", "trend", "variance"), map(log_normal_two_sided, statistics[:3]), strict=True))
-        return two_sided | {"normality": float(special.log_ndtr(statistics[3]))}
+        t, trend, variance = map(log_normal_two_sided, statistics[:3])
+        return {"t": t, "trend": trend, "variance": variance, "normality": float(special.log_ndtr(statistics[3]))}
 
     def describe(self, statistics: Array, n: int) -> dict[str, tuple[float, str]]:
         trend, variance, shapiro, t = statistics[4:]
@@ -136,7 +137,7 @@ def _correlation_score(r: Array, n: int) -> Array:
 def _correlation(one: Array, other: Array) -> Array:
     one, other = (x - x.mean(axis=1, keepdims=True) for x in (one, other))
     size = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
-    return np.clip(np.vecdot(one, other) / np.where(size > 0, size, 1), -1 + 1e-16, 1 - 1e-16)
+    return np.clip(np.vecdot(one, other) / (size + TINY), -1 + 1e-16, 1 - 1e-16)
 
 
 def _shapiro(values: Array, level: Array) -> Array:
@@ -147,6 +148,8 @@ def _shapiro(values: Array, level: Array) -> Array:
     # The test is slow and the draws differ little, so four of a block stand for all.
     stride = max(len(values) // 4, 1)
     dealt = (np.take_along_axis(values, np.argsort(level), 1) if parts > 1 else values)[::stride]
-    statistic, pvalue = np.array([[stats.shapiro(row[i::parts]) for i in range(parts)] for row in dealt]).T
+    # SciPy's wrapper for axes and missing values, which a plain row does not need, takes longer than the test.
+    shapiro = inspect.unwrap(stats.shapiro)
+    statistic, pvalue = np.array([[shapiro(row[i::parts]) for i in range(parts)] for row in dealt]).T
     score = special.ndtri(np.clip(pvalue, SMALLEST_PVALUE, 1 - 1e-16)).sum(axis=0) / math.sqrt(parts)
     return np.array([score, statistic.mean(axis=0)]).repeat(stride, axis=1)[:, : len(values)]
