@@ -34,7 +34,7 @@ def gap(lam, kind):
 
 
 def treated(lam, control, kind):
-    level = special.inv_boxcox(special.boxcox(control, lam) + gap(lam, kind), lam)
+    level = (control**lam + lam * gap(lam, kind)) ** (1 / lam) if lam else control * np.exp(gap(lam, kind))
     return np.minimum(level, 1) if kind == "binary" else level
 
 
@@ -110,11 +110,13 @@ def times(lam, n, rng, *, baseline="rising", dropout=False, competing=False, rec
     left = rng.exponential(size=level.size)
     left = left if study.shared is None else -np.log(study.correlated(np.exp(-left)))
     seen = np.full(level.size, np.inf)
+    adjusted = np.exp(study.shift)
     for start in np.arange(0, 66, 0.5):
         untreated = level * BASELINES[baseline](start + 0.25)
-        untreated = untreated + 0.01 * np.exp(study.shift) if additive else untreated * np.exp(study.shift)
+        untreated = untreated + 0.01 * adjusted if additive else untreated * adjusted
         hazard = study.levels(lam, "times", untreated)
-        seen = np.where(np.isinf(seen) & (left < hazard / 2), start + left / hazard, seen)
+        fails = np.flatnonzero((left >= 0) & (left < hazard / 2))
+        seen[fails] = start + left[fails] / hazard[fails]
         left -= hazard / 2
     limits = rng.uniform(18, 60, n)[study.set]
     if dropout:

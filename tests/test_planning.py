@@ -5,6 +5,7 @@ import joblib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 import adequacy as aq
 from adequacy.analysis import planning, truths
@@ -111,3 +112,18 @@ def test_ctrl_c_stops_cleanly(command, monkeypatch):
 
 def test_a_table_with_thousands_prints():
     assert "1,000" in aq.power("ratio", effect=1.5, n=1000, n_simulations=10).summary()
+
+
+@pytest.mark.parametrize("slope", [2.2, 6, 15])
+@pytest.mark.parametrize("pairs", [150, 3000])
+def test_the_search_finds_the_pairs_needed_however_steeply_power_rises(slope, pairs):
+    rng = np.random.default_rng(0)
+
+    def run(n, count):
+        return planning.Point(
+            n, rng.binomial(count, stats.norm.cdf(stats.norm.ppf(0.8) + slope * ((n / pairs) ** 0.5 - 1))), count
+        )
+
+    assert planning._search(run, 0.8, 500, 20_000)[1] == pytest.approx(
+        pairs, rel=0.12
+    )  # three simulation errors at worst

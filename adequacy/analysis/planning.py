@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from adequacy.analysis.run import Analysis
 from adequacy.analysis.truths import Truth, fitted, stated
@@ -21,7 +21,7 @@ from adequacy.models.draws import Seed, as_seed
 from adequacy.models.simulation import Scenario
 from adequacy.numerics.parallel import replicate
 from adequacy.pairs.limits import MAX_PAIRS, MIN_PAIRS
-from adequacy.results import FrozenDict, Result
+from adequacy.results import Array, FrozenDict, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +31,7 @@ WIDTH = "scale"
 _PILOT = 30
 # The probit of power is close to linear in √n, starting from about this value.
 _PROBIT_AT_ZERO = -2.2
+_SLOPE_SPREAD = 0.5
 
 
 @dataclass(frozen=True)
@@ -216,19 +217,28 @@ def _search(
     points = [run(10, _PILOT)]
     while points[-1].power < target and points[-1].n < most:
         points.append(run(min(2 * points[-1].n, most), _PILOT))
-    needed = _needed(points[-2:], target)
     for stage, share in enumerate((0.25, 0.75, 1.0)):
+        needed = _needed(points[-3:], target)
         if needed > (2 if stage == 0 else 1.2) * most:
             break
         points.append(run(min(needed, most), math.ceil(share * simulations)))
-        needed = _needed(points[-2:] if stage == 2 else points[-1:], target)
+    needed = _needed(points[-4:], target)
     return tuple(points), needed if needed <= most else None
 
 
 def _needed(points: list[Point], target: float) -> int:
-    """Where lines from the probit at zero through these points reach the target, on average."""
-    slopes = [
-        (special.ndtri((p.excluded + 0.5) / (p.simulations + 1)) - _PROBIT_AT_ZERO) / math.sqrt(p.n) for p in points
-    ]
-    slope = max(float(np.average(slopes, weights=[point.simulations for point in points])), 1e-6)
-    return max(math.ceil(((special.ndtri(target) - _PROBIT_AT_ZERO) / slope) ** 2), MIN_PAIRS)
+    """Where the likeliest line for the probit of power, against √n, reaches the target.
+
+    Its slope has a lognormal prior around the usual one. Power for a narrow range of λ can rise far more steeply.
+    """
+    n, excluded, simulations = np.array([(p.n, p.excluded, p.simulations) for p in points]).T
+    goal = special.ndtri(target)
+
+    def loss(parameters: Array) -> float:
+        log_needed, log_slope = parameters
+        probit = goal + (goal - _PROBIT_AT_ZERO) * np.exp(log_slope) * (np.sqrt(n / np.exp(log_needed)) - 1)
+        loglik = excluded @ special.log_ndtr(probit) + (simulations - excluded) @ special.log_ndtr(-probit)
+        return (log_slope / _SLOPE_SPREAD) ** 2 / 2 - loglik
+
+    found = optimize.minimize(loss, [math.log(n[-1]), 0.1], method="Nelder-Mead", bounds=[(0, 30), (-3, 3)])
+    return max(math.ceil(math.exp(found.x[0])), MIN_PAIRS)

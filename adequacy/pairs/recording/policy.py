@@ -236,7 +236,7 @@ class Recording:
         near = np.count_nonzero(cells < window - 0.5)
         many = zeros > 3 * (near - zeros) / (window - 1)
         lowest = 1.0 if self.rounding == "down" else 0.5  # its width, in steps
-        return many and special.bdtrc(zeros - 1, near, lowest / (window - 1 + lowest)) < thresholds.SPARE_ZEROS
+        return bool(many and special.bdtrc(zeros - 1, near, lowest / (window - 1 + lowest)) < thresholds.SPARE_ZEROS)
 
     @cached_property
     def follow_up_is_sharp(self) -> bool:

@@ -56,6 +56,7 @@ def scale(result: Analysis, *, ax: Axes | None = None) -> Axes:
 def meaning(result: Analysis, *, ax: Panels = None) -> Any:
     """The ratio and the difference against the control level, with their band, the two constants, and groups."""
     _scale(result)
+    _ = result.meaning  # a refusal must not leave an empty figure open
     axes = panels(ax, 2)
     for index, one in enumerate(axes[:2]):
         draw_meaning(result, index, ax=one)
