@@ -1,7 +1,6 @@
 """Refusals for a design that the unnamed columns reveal, each with the option that would mend it."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,23 +9,20 @@ from adequacy.pairs.assembly import Records
 from adequacy.reading import hints
 from adequacy.reading.columns import Column
 from adequacy.reading.numbers import Missing, read_numbers
+from adequacy.reading.table import Table
 from adequacy.results import Array
-
-if TYPE_CHECKING:
-    from adequacy.reading.table import Table
 
 
 def _distinct(one: Array, other: Array) -> int:
     return np.unique(one * (other.max() + 1) + other).size
 
 
-def refuse_repeats(table: "Table", records: Records, earlier: Array) -> None:
+def refuse_repeats(table: Table, records: Records, earlier: Array) -> None:
     """An arm has one member, unless these are larger sets. What tells its rows apart says what they are."""
     places = records.places
     if table.request.options.get("sets") or np.bincount(places[~earlier]).max(initial=0) <= 1:
         return
     advice = "If these are larger matched sets, say so with sets=True (--sets)."
-    arms = np.unique(places).size
     for column in map(Column.grouped, table.others(bool)):
         within = _distinct(places, column.codes)
         in_both_arms = within > 1.8 * _distinct(records.sets, column.codes)
@@ -35,29 +31,29 @@ def refuse_repeats(table: "Table", records: Records, earlier: Array) -> None:
                 f"Its rows differ in {column.name!r}. Analyse each level of that with --by {column.name} (read_many)."
             )
             break
-        if hints.PERSON(column.name) and within == column.cells.size >= arms and within < places.size:
+        if hints.PERSON(column.name) and within == column.cells.size < places.size:
             advice = f"If they are one person's (start, stop) rows, join them with member= (--member {column.name})."
     repeated = np.ones(places.size, bool)
     repeated[np.unique(places, return_index=True)[1]] = False
     table.columns["pair"].forbid(repeated, f"already has a member in this arm. {advice}")
 
 
-def refuse_unnamed(table: "Table", records: Records) -> None:
+def refuse_unnamed(table: Table, records: Records) -> None:
     """A column that would change the answer must be named, or said not to be one."""
     outcome = records.fields["outcome"]
-    for column in map(Column.grouped, () if "member" in table.columns else table.others(hints.PERSON)):
+    for column in map(Column.grouped, table.others(hints.PERSON, unless="member")):
         known = ~column.blank
-        places = records.places if table.request.long else np.arange(known.size)
+        people = column.codes[known]
         # Numbers that only count the members within each set are no ids.
-        if known.any() and column.cells.size > np.bincount(records.sets).max():
-            in_several_sets = _distinct(column.codes[known], records.sets[known]) > np.unique(column.codes[known]).size
-            if in_several_sets or _distinct(column.codes[known], places[known]) < known.sum():
+        if people.size and column.cells.size > np.bincount(records.sets).max():
+            in_several_sets = _distinct(people, records.sets[known]) > np.unique(people).size
+            if in_several_sets or (table.request.long and _distinct(people, records.places[known]) < people.size):
                 raise _unnamed(column, "shows the same person on several rows", "member", "none")
-    for column in () if "entry" in table.columns else table.others(hints.ENTRY):
+    for column in table.others(hints.ENTRY, unless="entry"):
         entry = _numbers(column)
         if np.any(entry > 0) and not np.any(entry > outcome):
             raise _unnamed(column, "looks like the time of entry", "entry", "0")
-    for column in () if "frequency" in table.columns else table.others(hints.FREQUENCY):
+    for column in table.others(hints.FREQUENCY, unless="frequency"):
         counts = _numbers(column)
         if np.any(counts > 1) and np.all(counts == abs(np.rint(counts))) and np.unique(outcome).size <= 12:
             raise _unnamed(column, "looks like the number of such pairs", "frequency", "1")
@@ -65,7 +61,7 @@ def refuse_unnamed(table: "Table", records: Records) -> None:
 
 def _numbers(column: Column) -> Array:
     with suppress(InputError):
-        return read_numbers(column, Missing.declared([]), None)
+        return read_numbers(column, Missing.declared([]))
     return np.zeros(1)
 
 

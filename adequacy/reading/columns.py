@@ -45,7 +45,8 @@ class Column:
 
     Columns laid end to end have several `names`, and `constants`: NaN, or the number given in place of one. `levels`
     are a categorical column's, in their declared order, and `value_labels` a statistical package's names for its
-    codes. `mark` is the decimal mark, where more cells than these have settled it, and `delimiter` that of a text file.
+    codes. `mark` is the decimal mark, if it is stated or more cells have settled it, and `delimiter` that of a text
+    file.
     """
 
     names: tuple[str, ...]
@@ -62,12 +63,9 @@ class Column:
     @classmethod
     def of(cls, name: object, cells: Array, rows: Array, **details: Any) -> "Column":
         """From a cell for each row."""
-        if cells.shape != rows.shape:
-            raise InputError(f"The columns must have the same length, but {name!r} has {cells.shape}, not {rows.size}.")
-        codes = np.arange(cells.size)
         if cells.dtype == np.float32:  # 46.23, not 46.229999542
             cells = cells.astype(str).astype(float)
-        return cls((as_text(name),), cells, codes, rows, **details)
+        return cls((as_text(name),), cells, np.arange(cells.size), rows, **details)
 
     @property
     def name(self) -> str:
@@ -91,6 +89,10 @@ class Column:
         """`read` of each row's cell."""
         return np.fromiter(map(read, self.cells), dtype, self.cells.size)[self.codes]
 
+    def recoded(self, numbers: Mapping[str, int]) -> Array:
+        """The number for each row's label, or NaN if it has none."""
+        return self.each(lambda cell: numbers.get(as_label(cell), np.nan))
+
     def filled(self, values: Array) -> Array:
         """The values that were read, with the constants in their places."""
         constants = np.repeat(self.constants, values.size // len(self.constants))
@@ -102,15 +104,14 @@ class Column:
 
     def grouped(self, key: Callable[[object], str] = as_label) -> "Column":
         """With one cell for each distinct key, in order of appearance."""
-        cells = self.cells
-        if cells.dtype == object:
-            seen: dict[str, int] = {}
-            codes = self.each(lambda cell: seen.setdefault(key(cell), len(seen)), int)
+        seen: dict[str, int] = {}
+        if self.cells.dtype == object:
+            keys = self.each(lambda cell: seen.setdefault(key(cell), len(seen)), int)
         else:
-            codes = np.unique(cells, return_inverse=True)[1][self.codes]
-        _, first, position = np.unique(codes, return_index=True, return_inverse=True)
+            keys = self.cells[self.codes]
+        _, first, position = np.unique(keys, return_index=True, return_inverse=True)
         order = np.argsort(first)
-        return replace(self, cells=cells[self.codes[first[order]]], codes=np.argsort(order)[position])
+        return replace(self, cells=self.cells[self.codes[first[order]]], codes=np.argsort(order)[position])
 
     @cached_property
     def labels(self) -> list[str]:
@@ -158,7 +159,6 @@ class Frame:
     source: str | None = None
     sheet: str | None = None
     row_names: bool = False
-    may_have_totals: bool = True
 
     def position(self, name: object) -> int:
         """By its exact name, or else ignoring case and padding."""
@@ -176,10 +176,11 @@ class Frame:
 
 
 HEADER_WITHIN = 200
+# How well a row would serve as the header: the wanted names that it has, and if not all, its cells with a word.
+Fit = tuple[int, int]
 
 
-def header_fit(row: Sequence[object], wanted: Sequence[object]) -> tuple[int, int]:
-    """How well a row would serve as the header: the wanted names that it has, and if not all, its cells with a word."""
+def header_fit(row: Sequence[object], wanted: Sequence[object]) -> Fit:
     keys = {*map(header_key, row)}
     found = sum(header_key(name) in keys for name in wanted)
     if found == len(wanted):
@@ -189,7 +190,7 @@ def header_fit(row: Sequence[object], wanted: Sequence[object]) -> tuple[int, in
     return 0 if words < len(keys - {""}) else found, words
 
 
-def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[object]) -> tuple[tuple[int, int], int]:
+def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[object]) -> tuple[Fit, int]:
     """The fit and the position of the first row that serves best."""
     best = (0, 0), 0
     for position, row in enumerate(rows):
@@ -201,7 +202,7 @@ def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[object]) -> t
     return best
 
 
-def choose_table(fits: Mapping[str, tuple[int, int]], wanted: Sequence[object], noun: str) -> str:
+def choose_table(fits: Mapping[str, Fit], wanted: Sequence[object], noun: str) -> str:
     """The sheet or data frame that has the wanted columns, or else comes nearest."""
     whole = [name for name, fit in fits.items() if fit[0] == len(wanted)]
     if len(whole) > 1:

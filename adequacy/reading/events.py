@@ -8,14 +8,15 @@ import numpy as np
 from adequacy.errors import InputError
 from adequacy.reading.columns import YES_NO, Column, as_label, header_key, same_label
 from adequacy.reading.outcomes import Outcomes
-from adequacy.reading.request import Request
+from adequacy.reading.request import Options
 from adequacy.results import Array
 
+_MEANINGS = {0: "censored", 1: "event"}
 _NO_EVENT = re.compile(r"(?<!un)(?<!not )censor|alive|living|surviv|^no\b|[ -]free").search
 
 
 def read_status(
-    columns: Mapping[str, Column], outcomes: Outcomes, request: Request
+    columns: Mapping[str, Column], outcomes: Outcomes, options: Options
 ) -> tuple[dict[str, Array], dict[str, str]]:
     """The times by role, with "event" as in `Records` if any can be censored; and what each code means."""
     fields = dict(outcomes.values)
@@ -24,8 +25,8 @@ def read_status(
     lacking = ~np.isfinite(times) if "lower" in fields else np.isnan(times)
     last_seen = fields.pop("follow_up", fields.get("lower"))
     if "event" in columns:
-        status, coding = _read_codes(request.missing.emptied(columns["event"]), request)
-    elif outcomes.marked is not None:
+        status, coding = _read_codes(columns["event"], options)
+    elif outcomes.marked.any():
         status = 1.0 - (outcomes.marked | lacking)
         coding = {"+ or >": "censored", "unmarked": "event"}
     elif last_seen is not None:
@@ -33,8 +34,7 @@ def read_status(
         coding = {"no time": "censored", "a time": "event"}
     else:
         return fields, {}
-    if outcomes.marked is not None:
-        column.forbid(outcomes.marked & (status == 1), "is marked as censored, but its event code says otherwise.")
+    column.forbid(outcomes.marked & (status == 1), "is marked as censored, but its event code says otherwise.")
     if last_seen is not None:
         fields["outcome"] = np.where(lacking & (status != 1), last_seen, times)
     elif "event" in columns:
@@ -48,33 +48,25 @@ def read_status(
     return fields | {"event": status}, coding
 
 
-def _read_codes(column: Column, request: Request) -> tuple[Array, dict[str, str]]:
-    event = request.options.get("event_value")
-    censored = request.options.get("censored_value")
-    column = (_plainly_coded(column) if event is None else column.labelled(event)).grouped()
-    present = sorted(label for label in column.labels if label)
-    if event is None:
-        column.forbid(
-            column.each(lambda cell: as_label(cell) not in ("", "0", "1", *YES_NO), bool),
-            f"is not 0/1, true/false or yes/no. Which of {present[:6]} marks an event? "
-            "Say so with event_value= (--event-value).",
-        )
-    coding = {label: "event" for label in present if same_label(label, 1 if event is None else event)}
-    others = [label for label in present if label not in coding]
-    if event is not None and present and not coding:
+def _read_codes(column: Column, options: Options) -> tuple[Array, dict[str, str]]:
+    event = options.get("event_value", 1)
+    column = column.labelled(event).grouped() if "event_value" in options else _plainly_coded(column)
+    present = sorted(filter(None, column.labels))
+    numbers = {label: 1 for label in present if same_label(label, event)}
+    others = [label for label in present if label not in numbers]
+    if "event_value" in options and others and not numbers:
         raise InputError(f"The event codes are {present[:6]}, and event_value= (--event-value) is none of them.")
-    if censored is None:
-        censored = others[0] if len(others) == 1 else 0
-    coding |= {label: "censored" if same_label(label, censored) else "competing" for label in others}
-    if len(others) > 1 and "censored" not in coding.values() and "censored_value" not in request.options:
+    censored = options.get("censored_value", others[0] if len(others) == 1 else 0)
+    causes = [label for label in others if not same_label(label, censored)]
+    if causes and causes == others and "censored_value" not in options:
         raise InputError(
             f"The event codes are {present[:6]}. Say which marks a censored time with censored_value= "
             "(--censored-value). The others are then competing events."
         )
-    causes = [label for label in others if coding[label] == "competing"]
-    numbers = {label: int(meaning == "event") for label, meaning in coding.items()}
-    numbers |= {label: 2 + position for position, label in enumerate(causes)}
-    return column.filled(column.each(lambda cell: numbers.get(as_label(cell), np.nan))), coding
+    numbers |= dict.fromkeys(others, 0)
+    numbers |= {label: number for number, label in enumerate(causes, 2)}
+    coding = {label: _MEANINGS.get(number, "competing") for label, number in numbers.items()}
+    return column.filled(column.recoded(numbers)), coding
 
 
 def _plainly_coded(column: Column) -> Column:
@@ -84,12 +76,17 @@ def _plainly_coded(column: Column) -> Column:
             f"In a column named {column.name!r}, 1 could mark an event or a censored time. "
             "Give the code for an event with event_value= (--event-value)."
         )
-    column = column.labelled("yes", "no").labelled("true", "false")
+    column = column.labelled("yes", "no").labelled("true", "false").grouped()
     if _NO_EVENT(as_label(column.value_labels.get(1))):
         raise InputError(
             f"In column {column.name!r}, 1 is labelled {column.value_labels[1]!r}. Which of "
             f"{list(column.value_labels.values())[:6]} marks an event? Say so with event_value= (--event-value)."
         )
+    column.forbid(
+        column.each(lambda cell: as_label(cell) not in ("", "0", "1", *YES_NO), bool),
+        f"is not 0/1, true/false or yes/no. Which of {sorted(filter(None, column.labels))[:6]} marks an event? "
+        "Say so with event_value= (--event-value).",
+    )
     return column
 
 

@@ -1,6 +1,6 @@
 """Reading pairs from a file: one analysis's worth, or one for each outcome and group."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from adequacy.errors import InputError
 from adequacy.pairs import Pairs
 from adequacy.pairs.assembly import as_text, shared_within
 from adequacy.reading.numbers import settled_mark
-from adequacy.reading.request import Request
+from adequacy.reading.request import Options, Request
 from adequacy.reading.sources import Source, file_frame
 from adequacy.reading.table import Table
 from adequacy.reading.validation import validate
@@ -83,22 +83,21 @@ def read_many(
         raise InputError("Give outcomes= (in place of outcome=) or by=, or both. For one outcome, use read_pairs.")
     table = _table(source, sheet, _many_request(names, by, options))
     # The whole file settles each column's decimal mark, which one group's few cells may not.
-    marked = {role: replace(column, mark=settled_mark(column)) for role, column in table.columns.items()}
-    groups = list(_groups(replace(table, columns=marked))) if by is not None else [("", table)]
+    marked = {role: replace(column, mark=column.mark or settled_mark(column)) for role, column in table.columns.items()}
+    groups = _groups(replace(table, columns=marked)) if by is not None else [("", table)]
     found = {}
     for name in names or [""]:
         for level, rows in groups:
-            columns = (
-                {**rows.columns, "outcome": rows.columns[f"outcome {name}"]} if name in names[1:] else rows.columns
-            )
-            found[", ".join(filter(None, (name, level)))] = _attempt(replace(rows, columns=columns))
+            outcome = rows.columns.get(f"outcome {name}", rows.columns["outcome"])
+            label = ", ".join(filter(None, (name, level)))
+            found[label] = _attempt(replace(rows, columns={**rows.columns, "outcome": outcome}))
     errors = [each for each in found.values() if isinstance(each, InputError)]
     if len(errors) == len(found) and (len({*map(str, errors)}) == 1 or by is None):
         raise errors[0]
     return found
 
 
-def _request(options: Mapping[str, Any]) -> Request:
+def _request(options: Options) -> Request:
     given = {name: value for name, value in options.items() if value is not None}
     long = bool(given.keys() & {"arm", "outcome", "event"})
     if not long:
@@ -109,7 +108,7 @@ def _request(options: Mapping[str, Any]) -> Request:
     return Request.of(given, long=long)
 
 
-def _many_request(outcomes: Sequence[str], by: str | None, options: Mapping[str, Any]) -> Request:
+def _many_request(outcomes: Sequence[str], by: str | None, options: Options) -> Request:
     treated, control = (options.get(arm) for arm in ("treated", "control"))
     if isinstance(treated, list | tuple) or isinstance(control, list | tuple):
         if by is None or outcomes or np.size(treated or ()) != np.size(control or ()):
@@ -135,7 +134,7 @@ def _attempt(table: Table) -> Pairs | InputError:
         return error.with_traceback(None)
 
 
-def _groups(table: Table) -> Iterator[tuple[str, Table]]:
+def _groups(table: Table) -> list[tuple[str, Table]]:
     column = table.columns["by"].labelled().grouped()
     codes = np.where(column.blank, np.nan, column.codes)
     if table.request.long:  # a set's group may be given once, if it has only one
@@ -148,6 +147,5 @@ def _groups(table: Table) -> Iterator[tuple[str, Table]]:
     counts = np.bincount(codes.astype(int))
     if len(column.names) > 2:
         column.forbid(counts[column.codes] > len(column.names), "names two rows of the matrix. Give each its own name.")
-    for level, rows in zip(column.cells, np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)), strict=False):
-        if rows.size:
-            yield as_text(level), table.take(rows)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts))
+    return [(as_text(level), table.take(rows)) for level, rows in zip(column.cells, members, strict=False) if rows.size]

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,18 @@ from adequacy.pairs import Pairs
 from adequacy.pairs.data import ArmOptions
 from adequacy.pairs.limits import require_size
 from adequacy.reading.columns import Column, Frame
-from adequacy.reading.request import Request, require_options
+from adequacy.reading.request import Options, Request, require_options
 from adequacy.reading.table import Table
 from adequacy.reading.validation import validate
 from adequacy.results import Array
 
 
-def read_frame(data: object, options: Mapping[str, Any], *, long: bool) -> Pairs:
+def read_frame(data: object, options: Options, *, long: bool) -> Pairs:
     request = Request.of(options, long=long)
     return validate(Table.of(_frame(data, request.wanted()), request))
 
 
-def read_sequences(treated: object, control: object, options: Mapping[str, Any]) -> Pairs:
+def read_sequences(treated: object, control: object, options: Options) -> Pairs:
     """From the arguments of `Pairs`, which hold the columns themselves."""
     require_options(options, ArmOptions, "option")
     columns: dict[str, object] = {}
@@ -47,10 +46,10 @@ def read_sequences(treated: object, control: object, options: Mapping[str, Any])
         name: [keep(name, values) for values in arms] for name, arms in _by_name(options, "adjust").items()
     }
     request = Request.of(named, long=False)
-    return validate(Table.of(replace(_frame(columns, columns), may_have_totals=False), request))
+    return validate(Table.of(_frame(columns, columns), request), may_have_totals=False)
 
 
-def _by_name(options: Mapping[str, Any], role: str) -> dict[str, Any]:
+def _by_name(options: Options, role: str) -> dict[str, Any]:
     given = options.get(role)
     if given is None:
         return {}
@@ -77,51 +76,50 @@ def _frame(data: Any, wanted: Iterable[object]) -> Frame:
     size = len(used[0]) if used and isinstance(used[0], Sized) else 0
     require_size(size / 2)
     index = next((values.index for values in used if _indexed(values)), None)
-    if not all(map(_indexed, used)) and any(_indexed(values) and not values.index.equals(index) for values in used):
-        raise InputError(_INDEXES)
     rows = np.arange(size) if index is None else np.asarray(index)
 
     def read(position: int, part: slice, numeric: bool) -> Column:
         if position == len(header):
             return Column.of("index", rows[part], rows[part], noun="index")
-        cells, levels = _cells(_aligned(data[header[position]], index))
-        if cells.ndim != 1:
-            raise InputError(f"{header[position]!r} must be a one-dimensional sequence, but has shape {cells.shape}.")
-        whole = Column.of(header[position], cells, rows, noun="index", levels=levels)
-        return whole if part == slice(None) else whole.take(part)
+        name = header[position]
+        cells, levels = _cells(_aligned(data[name], index, may_reorder=all(map(_indexed, used))))
+        if cells.shape != rows.shape:
+            raise InputError(
+                f"The columns must be one-dimensional and of the same length, but {name!r} has shape {cells.shape}, "
+                f"not {rows.shape}."
+            )
+        return Column.of(name, cells[part], rows[part], noun="index", levels=levels)
 
     # An index of labels may mark a totals row.
     return Frame([*header, None] if rows.dtype == object else header, read)
 
 
-_INDEXES = (
-    "The Series have different indexes, so it is unclear which values are a pair. "
-    "Index them all by the pair's id, or use Pairs.from_long."
-)
-
-
-def _aligned(values: Any, index: Any) -> object:
-    """Series are matched on their index, never by position."""
+def _aligned(values: Any, index: Any, *, may_reorder: bool) -> object:
+    """Series are matched on their index, never by position. Beside a plain sequence, they must agree on the order."""
     if index is None or not _indexed(values) or values.index.equals(index):
         return values
-    if not (values.index.is_unique and index.is_unique and values.index.symmetric_difference(index).empty):
-        raise InputError(_INDEXES)
+    own = values.index
+    if not (may_reorder and own.is_unique and index.is_unique and own.symmetric_difference(index).empty):
+        raise InputError(
+            "The Series have different indexes, so it is unclear which values are a pair. "
+            "Index them all by the pair's id, or use Pairs.from_long."
+        )
     return values.reindex(index)
 
 
 def _cells(values: Any) -> tuple[Array, list[object]]:
     """An array that keeps numbers as numbers and all else as it is, and the levels if they are declared."""
     values = values.to_native() if hasattr(values, "to_native") else values
-    levels = []
     kind = str(getattr(values, "dtype", getattr(values, "type", "")))
     if kind.startswith("dictionary"):
         values = values.to_pandas()
-    if kind.startswith(("category", "Enum", "dictionary")):
-        levels = list(values.dtype.categories)
+    levels = list(values.dtype.categories) if kind.startswith(("category", "Enum", "dictionary")) else []
     if hasattr(values, "to_pylist"):
         values = values.to_pylist()
-    elif isinstance(values, np.ma.MaskedArray) or kind.startswith(("Int128", "UInt128", "Datetime")):
-        values = values.tolist() if hasattr(values, "mask") else values.to_list()
+    elif isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    elif kind.startswith(("Int128", "UInt128", "Datetime")):
+        values = values.to_list()
     cells = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
     return cells if cells.dtype.kind in "fiumM" else cells.astype(object), levels
 

@@ -80,28 +80,28 @@ def refuse_totals_label(column: Column) -> None:
 def refuse_totals(values: Array, column: Column) -> None:
     """A row that is the sum or mean of others in both arms, to its last digit, too closely for chance.
 
-    `values` has shape (2, rows).
+    `values` has shape (rows, 2).
     """
     known = np.abs(values) < 1e50
-    rows = np.flatnonzero(known.all(axis=0))
+    rows = np.flatnonzero(known.all(axis=1))
     if rows.size < 5:
         return
     # A formula's range takes in the lone member of an incomplete pair too.
     values = np.where(known, values, 0)
-    above = np.cumsum(values, axis=1) - values
+    above = np.cumsum(values, axis=0) - values
 
     def refuse_if(row: int, summary: Array, area: float, what: str) -> None:
         """`area` is a small share of the region in which a real pair could lie."""
-        last_digit = 10.0 ** -max(len(np.format_float_positional(x).partition(".")[2]) for x in values[:, row])
-        if last_digit**2 < area and np.all(abs(values[:, row] - summary) <= 0.501 * last_digit + 1e-9 * abs(summary)):
+        last_digit = 10.0 ** -max(len(np.format_float_positional(x).partition(".")[2]) for x in values[row])
+        if last_digit**2 < area and all(abs(values[row] - summary) <= 0.501 * last_digit + 1e-9 * abs(summary)):
             column.forbid(np.arange(values.size) == row, f"is the {what}, in both arms. Remove the totals row.")
 
-    for row in np.flatnonzero((abs(above - values) < 1e-2 * abs(values)).all(axis=0))[:100]:
-        if np.count_nonzero(values[:, :row], axis=1).min() > 3:
+    for row in np.flatnonzero((abs(above - values) < 1e-2 * abs(values)).all(axis=1))[:100]:
+        if np.count_nonzero(values[:row], axis=0).min() > 3:
             share = 0.1 if row == rows[-1] else 1e-3
-            refuse_if(row, above[:, row], share * abs(above[:, row].prod()), "sum of the rows above")
-    below = values[:, rows[0] + 1 :].sum(axis=1)
+            refuse_if(row, above[row], share * abs(above[row].prod()), "sum of the rows above")
+    below = values[rows[0] + 1 :].sum(axis=0)
     refuse_if(rows[0], below, 1e-3 * abs(below.prod()), "sum of the rows below")
-    area = 2e-4 * np.sqrt(abs(np.linalg.det(np.cov(values[:, rows[:-1]]))))
+    area = 2e-4 * np.sqrt(abs(np.linalg.det(np.cov(values.T[:, rows[:-1]]))))
     for row in rows[4:][-3:]:
-        refuse_if(row, above[:, row] / known[:, :row].sum(axis=1), area, "mean of the rows above")
+        refuse_if(row, above[row] / known[:row].sum(axis=0), area, "mean of the rows above")

@@ -44,7 +44,7 @@ class Missing:
         given = list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
         return cls(
             tuple(label for label in map(as_label, given) if label not in ("", "none")),
-            given in ([], ["none"]) or "none" in given,
+            not given or "none" in given,
         )
 
     @property
@@ -75,7 +75,7 @@ def _decimal_mark(column: Column) -> str:
     # Points may group thousands where commas are free to mark decimals: 1.234 beside 987.
     short = column.delimiter in "\t|" and any(text.isdecimal() and len(text) <= 3 for text in texts)
     doubtful = re.compile(r"\d[.,]\d" if column.delimiter == ";" or short else r"\d,\d").search
-    if not any(map(doubtful, texts)) and not any("," in text for text in texts):
+    if not any("," in text or doubtful(text) for text in texts):
         return "."
     mark = settled_mark(column)
     if mark is None:
@@ -87,17 +87,16 @@ def _decimal_mark(column: Column) -> str:
     return mark or "."
 
 
-def read_numbers(column: Column, missing: Missing, decimal: str | None) -> Array:
-    """Floats, with NaN for a missing cell or code."""
-    column = missing.emptied(column)
+def read_numbers(column: Column, missing: Missing) -> Array:
+    """Floats from a column that is `emptied` of its codes, with NaN for a missing cell."""
     if column.numeric:
         values = column.cells.astype(float, copy=False)[column.codes]
     else:
-        mark = decimal or column.mark or _decimal_mark(column)
+        mark = column.mark or _decimal_mark(column)
         values = column.each(lambda cell: _number(cell, mark))
         if np.isnan(values).any():
             _require_readable(column, np.isnan(values) & ~column.blank, mark)
-        values[np.isin(values, missing.numbers)] = np.nan
+        values[np.isin(values, missing.numbers)] = np.nan  # a code may be written in other ways, as 9 999
     if not missing.complete:
         _refuse_codes(values, column)
     return values
@@ -122,8 +121,8 @@ def _require_readable(column: Column, unread: Array, mark: str) -> None:
     )
     column.forbid(
         unread,
-        f"is not a finite number (the decimal mark being {mark!r}). Correct it or, if it stands for a missing value, "
-        "say so with missing= (--missing).",
+        f"is not a plain, finite number (the decimal mark being {mark!r}). Correct it or, if it stands for a missing "
+        "value, say so with missing= (--missing).",
     )
 
 

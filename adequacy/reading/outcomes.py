@@ -23,35 +23,33 @@ class Outcomes:
 
     values: dict[str, Array]
     unit: str | None = None
-    marked: Array | None = None
+    marked: Array | np.bool_ = np.False_
     coding: Mapping[str, int] = field(default_factory=dict)
 
 
 def read_outcomes(columns: Mapping[str, Column], request: Request) -> Outcomes:
     """The outcome, with the other times in its unit and from its origin."""
-    outcome = request.missing.emptied(columns["outcome"])
+    outcome = columns["outcome"]
     yes = None if "event" in columns else request.options.get("event_value")
     if levels := _two_levels(outcome, yes):
         return levels
     timed = {role: columns[role] for role in ("start", "outcome", "follow_up", "entry", "lower") if role in columns}
-    marked = None
-    if outcome.cells.dtype == object and any(_MARK.search(cell) for cell in outcome.cells if isinstance(cell, str)):
-        bare = np.fromiter((_MARK.sub("", cell) if isinstance(cell, str) else cell for cell in outcome.cells), object)
-        marked = (bare != outcome.cells)[outcome.codes] & ~outcome.blank
-        timed["outcome"] = replace(outcome, cells=bare)
-    found = _times({role: request.missing.emptied(column) for role, column in timed.items()}, request)
-    return replace(found, marked=marked)
+    marked = (
+        np.False_ if outcome.numeric else outcome.each(lambda cell: isinstance(cell, str) and _MARK.search(cell), bool)
+    )
+    if marked.any():
+        bare = (_MARK.sub("", cell) if isinstance(cell, str) else cell for cell in outcome.cells)
+        timed["outcome"] = request.missing.emptied(replace(outcome, cells=np.fromiter(bare, object)))
+    return replace(_times(timed, request), marked=marked)
 
 
 def _two_levels(column: Column, yes: object) -> Outcomes | None:
     column = column.labelled("yes", "no") if yes is None else column.labelled(yes)
     first = _first(column)
-    if yes is None and (
-        column.numeric or is_number(as_label(first)) or dates.is_date(first) or dates.is_duration(first)
-    ):
+    if yes is None and (is_number(as_label(first)) or dates.is_date(first) or dates.is_duration(first)):
         return None
     column = column.grouped()
-    present = [label for label in column.labels if label]
+    present = list(filter(None, column.labels))
     if yes is not None:
         coding = {label: int(same_label(label, yes)) for label in present}
         if len(present) != 2 or sum(coding.values()) != 1:
@@ -73,7 +71,7 @@ def _two_levels(column: Column, yes: object) -> Outcomes | None:
         coding = {label: int(_ANSWERS[label]) for label in present}
     else:
         return None
-    return Outcomes({"outcome": column.each(lambda cell: coding.get(as_label(cell), np.nan))}, coding=coding)
+    return Outcomes({"outcome": column.recoded(coding)}, coding=coding)
 
 
 def _first(column: Column) -> object:
@@ -82,10 +80,10 @@ def _first(column: Column) -> object:
 
 
 def _times(columns: Mapping[str, Column], request: Request) -> Outcomes:
-    first = _first(columns.get("start", columns["outcome"]))
+    outcome = columns["outcome"]
+    first = _first(columns.get("start", outcome))
     dated = dates.is_date(first) or "date_format" in request.options
     if dated and "start" not in columns:
-        outcome = columns["outcome"]
         outcome.forbid(~outcome.blank, "is a date, not a length of time. Name the start dates with start= (--start).")
     unit = None
     if dated or dates.is_duration(first):
@@ -96,11 +94,7 @@ def _times(columns: Mapping[str, Column], request: Request) -> Outcomes:
         unit = "days" if in_days else "seconds"
         values = dict(zip(columns, np.split(seconds, len(columns)), strict=True))
     else:
-        decimal = request.options.get("decimal")
-        for column in columns.values():
-            if not column.numeric:
-                column.forbid(column.each(dates.is_duration, bool), "is a duration, but others are plain numbers.")
-        values = {role: read_numbers(column, request.missing, decimal) for role, column in columns.items()}
+        values = {role: read_numbers(column, request.missing) for role, column in columns.items()}
     if "start" in columns:
         values = _since(values, columns, packed=not unit)
     scale = dates.DAY if unit == "days" else 1

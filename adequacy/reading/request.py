@@ -14,6 +14,9 @@ from adequacy.pairs.origin import TIME_UNITS
 from adequacy.reading.columns import YES_NO, header_key, same_label
 from adequacy.reading.numbers import Missing
 
+Options = Mapping[str, Any]
+# Each role's column or constant: one with a row per member, and a treated and a control one with a row per pair.
+Keys = dict[str, tuple[Any, ...]]
 _ROLES = ("event", "exposure", "entry", "frequency", "lower", "start", "follow_up", "member", "cluster")
 # What an arm gets when only the other arm's is given. No column has such a name.
 _DEFAULTS = {"exposure": "1 ", "entry": "0 ", "member": "none"}
@@ -26,18 +29,15 @@ _NO_ARM = (
 
 @dataclass(frozen=True)
 class Request:
-    """`keys` has each role's column: one with a row per member, and a treated and a control one with a row per pair.
+    """A covariate's role is "covariate NAME", and an adjuster's "adjuster NAME"."""
 
-    A covariate's role is "covariate NAME", and an adjuster's "adjuster NAME".
-    """
-
-    keys: Mapping[str, tuple[Any, ...]]
-    options: Mapping[str, Any]
+    keys: Keys
+    options: Options
     missing: Missing
     long: bool
 
     @classmethod
-    def of(cls, options: Mapping[str, Any], *, long: bool) -> "Request":
+    def of(cls, options: Options, *, long: bool) -> "Request":
         """From the keywords of `Pairs.from_long` or `Pairs.from_wide`."""
         options = {name: value for name, value in options.items() if value is not None}
         require_options(options, LongOptions if long else WideOptions, f"{'long' if long else 'wide'}-form option")
@@ -78,14 +78,14 @@ def require_options(options: Iterable[str], valid: type, what: str) -> None:
         require_choice(name, valid.__annotations__, what)
 
 
-def _long_keys(options: Mapping[str, Any]) -> dict[str, tuple[Any, ...]]:
+def _long_keys(options: Options) -> Keys:
     if absent := [name for name in ("pair", "arm", "treated", "outcome") if name not in options]:
         hint = _NO_ARM if "arm" in absent else ""
         raise InputError(f"A table with one row per member also needs: {', '.join(absent)}.{hint}")
     return {role: (options[role],) for role in ("outcome", "pair", "arm", *_ROLES) if role in options}
 
 
-def _wide_keys(options: Mapping[str, Any]) -> dict[str, tuple[Any, ...]]:
+def _wide_keys(options: Options) -> Keys:
     keys = {"outcome": (options.get("treated", "treated"), options.get("control", "control"))}
     for role in ("pair", *_ROLES):
         if options.keys() & {role, f"treated_{role}", f"control_{role}"}:
@@ -106,7 +106,7 @@ def _named(given: Any) -> dict[str, Any]:
     return {str(name): name for name in names}
 
 
-def _require_settings(options: Mapping[str, Any], keys: Mapping[str, object]) -> None:
+def _require_settings(options: Options, keys: Keys) -> None:
     require_rounding(options.get("resolution"), options.get("rounding"))
     require_choice(options.get("decimal", "."), (".", ","), "decimal mark")
     require_choice(options.get("time_unit", "days"), TIME_UNITS, "time_unit")

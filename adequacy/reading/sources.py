@@ -4,18 +4,15 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import TypeVar
 
 from adequacy.errors import InputError
 from adequacy.pairs.limits import MAX_BYTES, MAX_PAIRS
 from adequacy.reading.columns import HEADER_WITHIN, Frame
 
-T = TypeVar("T")
 Source = str | os.PathLike[str]
 _FORMATS = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -39,9 +36,10 @@ def file_frame(source: Source, wanted: Sequence[object], sheet: str | None, rows
     content, form = _load(source, rows_per_pair * MAX_PAIRS + HEADER_WITHIN)
     if sheet is not None and form not in ("workbook", "R"):
         raise InputError("A sheet is named, but the file is not a workbook.")
-    frame = _guarded(form, _open, content, form, wanted, sheet)
+    with _guarded(form):
+        frame = _open(content, form, wanted, sheet)
     path = None if source == "-" else os.path.abspath(source)
-    return replace(frame, read=partial(_guarded, form, frame.read), source=path)
+    return replace(frame, read=_guarded(form)(frame.read), source=path)
 
 
 def _open(content: bytes, form: str, wanted: Sequence[object], sheet: str | None) -> Frame:
@@ -70,10 +68,11 @@ def _open(content: bytes, form: str, wanted: Sequence[object], sheet: str | None
     return package_frame(content, form)
 
 
-def _guarded(form: str, read: Callable[..., T], *arguments: object) -> T:
+@contextmanager
+def _guarded(form: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # the libraries' advice is for their own callers
-            return read(*arguments)
+            yield
     except BaseException as error:
         # A damaged file can make a parser raise anything, and a panic in Rust is no Exception.
         ordinary = isinstance(error, Exception) or type(error).__name__ == "PanicException"

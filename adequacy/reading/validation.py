@@ -20,22 +20,25 @@ from adequacy.reading.variables import read_variable
 from adequacy.results import Array
 
 
-def validate(table: Table) -> Pairs:
+def validate(table: Table, *, may_have_totals: bool = True) -> Pairs:
     request = table.request
     options = request.options
-    table, arms = _long_arms(table) if request.long else _wide_arms(table)
+    if request.long:
+        table, arms = _long_arms(table)
+    else:
+        arms = np.repeat([False, True], table.chosen.size // 2)
     ids, sets = _sets(table)
+    require_size(ids.size)
     outcome = table.columns["outcome"]
     outcomes = read_outcomes(table.columns, request)
-    fields, event_coding = read_status(table.columns, outcomes, request)
-    if not request.long and not outcomes.coding and table.frame.may_have_totals:
-        hints.refuse_totals(fields["outcome"].reshape(2, -1), outcome)
+    fields, event_coding = read_status(table.columns, outcomes, options)
+    if may_have_totals and not request.long and not outcomes.coding:
+        hints.refuse_totals(fields["outcome"].reshape(2, -1).T, outcome)
     if outcomes.unit and options.get("time_unit", outcomes.unit) != outcomes.unit:
         raise InputError(f"These dates or durations are read in {outcomes.unit}. Leave out time_unit= (--time-unit).")
     origin = replace(
         table.origin,
-        columns=(outcome.names[0], outcome.names[-1]),
-        id_name=table.columns["pair"].name if "pair" in table.columns else outcome.noun,
+        columns=(outcome.name, outcome.names[-1]),
         event_coding=event_coding,
         outcome_coding=outcomes.coding,
         unit=options.get("time_unit", outcomes.unit),
@@ -51,15 +54,10 @@ def validate(table: Table) -> Pairs:
     return Pairs.of(assemble(records, origin, earlier), options.get("resolution"), options.get("rounding")).validated()
 
 
-def _wide_arms(table: Table) -> tuple[Table, Array]:
-    names = table.columns["outcome"].names
-    origin = replace(table.origin, arms=(names[0], names[-1]))
-    return replace(table, origin=origin), np.repeat(np.array([0, 1], np.int8), table.size // 2)
-
-
 def _long_arms(table: Table) -> tuple[Table, Array]:
     """The rows of the two arms that are compared, and each one's arm."""
-    named = [table.request.options[arm] for arm in ("treated", "control") if arm in table.request.options]
+    options = table.request.options
+    named = [options[arm] for arm in ("treated", "control") if arm in options]
     column = table.columns["arm"].labelled(*named).grouped()
     column.forbid(column.blank, "names no arm. Fill it in or remove the row.")
     counts = np.bincount(column.codes)
@@ -77,28 +75,28 @@ def _long_arms(table: Table) -> tuple[Table, Array]:
         )
     treated = hits[0]
     control = hits[1] if len(hits) > 1 else 1 - treated
+    names = list(map(as_text, column.cells))
     origin = replace(
         table.origin,
-        arms=(f"{column.name} = {as_text(column.cells[treated])}", f"{column.name} = {as_text(column.cells[control])}"),
-        other_arms={as_text(column.cells[i]): int(n) for i, n in enumerate(counts) if i not in (treated, control)},
+        arms=(f"{column.name} = {names[treated]}", f"{column.name} = {names[control]}"),
+        other_arms={names[i]: int(n) for i, n in enumerate(counts) if i not in (treated, control)},
     )
     compared = np.isin(column.codes, (treated, control))
     if origin.other_arms:
-        table = table.take(np.flatnonzero(compared))
+        table = table.take(compared)
     return replace(table, origin=origin), column.codes[compared] == control
 
 
 def _sets(table: Table) -> tuple[Array, Array]:
     """The sets' ids, and each record's position among them."""
-    by_row = np.tile(np.arange(table.size // 2), 2)
+    half = table.chosen.size // 2
+    by_row = np.tile(np.arange(half), 2)
     if "pair" not in table.columns:
-        require_size(table.size // 2)
-        return table.columns["outcome"].rows[: table.size // 2], by_row
+        return table.columns["outcome"].rows[:half], by_row
     column = table.columns["pair"].grouped(as_text)
     column.forbid(column.blank, "is no pair id. Fill it in or remove the row.")
     if not table.request.long:
         column.forbid(column.codes != by_row, "is repeated. With a column for each arm, a pair has one row.")
-    require_size(column.cells.size)
     return column.cells, column.codes
 
 
@@ -106,22 +104,22 @@ def _with_design(fields: dict[str, Array], table: Table) -> dict[str, Array]:
     """With the exposures, frequencies and links."""
     columns = table.columns
     for role in sorted(columns.keys() & {"exposure", "frequency"}):
-        numbers = read_numbers(columns[role], table.request.missing, table.request.options.get("decimal"))
-        fields[role] = columns[role].filled(numbers)
-    if "exposure" in fields:
+        fields[role] = columns[role].filled(read_numbers(columns[role], table.request.missing))
+    if (exposure := fields.get("exposure")) is not None:
         columns["exposure"].forbid(
-            (fields["exposure"] < SMALLEST) | (fields["exposure"] > LARGEST),
+            (exposure < SMALLEST) | (exposure > LARGEST),
             "is no exposure: it must be positive and finite. Correct it, or empty the cell to leave the member out.",
         )
-    if "frequency" in fields:
-        bad = (fields["frequency"] < 0) | (fields["frequency"] > np.floor(fields["frequency"]))
-        columns["frequency"].forbid(bad, "is no frequency: it must be a whole number of pairs.")
-    if "entry" in fields:
+    if (frequency := fields.get("frequency")) is not None:
+        columns["frequency"].forbid(
+            (frequency < 0) | (frequency > np.floor(frequency)), "is no frequency: it must be a whole number of pairs."
+        )
+    if (entry := fields.get("entry")) is not None:
         columns["entry"].forbid(
-            (fields["entry"] < 0) | (fields["entry"] > fields["outcome"]) & (fields["entry"] > 0),
+            (entry < 0) | (entry > np.maximum(fields["outcome"], 0)),
             "is no entry time: it must be from 0 to the member's own time, and measured from the same origin.",
         )
-        if not fields["entry"].any():
+        if not entry.any():
             del fields["entry"]
     if "cluster" in columns:
         cluster = columns["cluster"].grouped(as_text)
@@ -139,5 +137,8 @@ def _people(column: Column) -> Array:
 
 
 def _variables(table: Table, prefix: str) -> list[Variable]:
-    chosen = {role: column for role, column in table.columns.items() if role.startswith(prefix)}
-    return [read_variable(role.removeprefix(prefix), column, table.request) for role, column in chosen.items()]
+    return [
+        read_variable(role.removeprefix(prefix), column, table.request.missing)
+        for role, column in table.columns.items()
+        if role.startswith(prefix)
+    ]

@@ -7,17 +7,15 @@ from adequacy.pairs.limits import LARGEST, MAX_LEVELS
 from adequacy.pairs.variables import Variable
 from adequacy.reading.columns import Column, as_label
 from adequacy.reading.dates import is_date, is_duration
-from adequacy.reading.numbers import is_number, read_numbers
-from adequacy.reading.request import Request
+from adequacy.reading.numbers import Missing, is_number, read_numbers
 
 
-def read_variable(name: str, column: Column, request: Request) -> Variable:
-    column = request.missing.emptied(column)
+def read_variable(name: str, column: Column, missing: Missing) -> Variable:
     if column.value_labels and set(column.cells[column.codes[~column.blank]]) <= column.value_labels.keys():
         column = column.labelled()
     if column.levels or not (column.numeric or _holds_numbers(column.grouped())):
         return _factor(name, column.grouped())
-    values = read_numbers(column, request.missing, request.options.get("decimal"))
+    values = read_numbers(column, missing)
     column.forbid(np.abs(values) > LARGEST, f"cannot be used: it must be finite, and at most {LARGEST:g} in size.")
     return Variable(name, values)
 
@@ -40,9 +38,7 @@ def _holds_numbers(column: Column) -> bool:
 
 def _factor(name: str, column: Column) -> Variable:
     declared = {as_label(level): rank for rank, level in enumerate(column.levels)}
-    labels = column.labels
-    present = [i for i, label in enumerate(labels) if label]
-    present.sort(key=lambda i: (declared.get(labels[i], len(declared)), labels[i]))
-    position = np.full(len(labels), np.nan)
-    position[present] = np.arange(len(present))
-    return Variable(name, position[column.codes], tuple(map(as_text, column.cells[present])))
+    names = {as_label(cell): as_text(cell) for cell in column.cells}
+    present = sorted(filter(None, names), key=lambda label: (declared.get(label, len(declared)), label))
+    values = column.recoded({label: rank for rank, label in enumerate(present)})
+    return Variable(name, values, tuple(names[label] for label in present))

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -42,7 +43,7 @@ def workbook_frame(content: bytes, wanted: Sequence[object], name: str | None) -
         cells = (rows[number][position] for number in filled[part])
         values = np.fromiter(("#N/A" if isinstance(cell, CellError) else cell for cell in cells), object)
         column = Column.of(header[position], values, np.array(filled[part], int) + 1)
-        _require_calculated(column, uncalculated.get(position + 1, []))
+        _require_calculated(column, [cell.row for cell in uncalculated if cell.column == position + 1])
         return column
 
     return Frame(header, read, sheet=name)
@@ -58,19 +59,16 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return sheet
 
 
-def _uncalculated(content: bytes, name: str) -> dict[int, list[int]]:
-    """The rows of each column's formulas, in a workbook that asks to be calculated when it is next opened."""
-    formulas: dict[int, list[int]] = {}
+def _uncalculated(content: bytes, name: str) -> list[Any]:
+    """The cells with a formula, in a workbook that asks to be calculated when it is next opened."""
     with suppress(BadZipFile, KeyError), ZipFile(io.BytesIO(content)) as archive:
         stale = b"fullCalcOnLoad" in archive.read("xl/workbook.xml")
         if stale and any(b"</f>" in archive.read(part) for part in archive.namelist()):
             import openpyxl
 
-            for row in openpyxl.load_workbook(io.BytesIO(content), read_only=True)[name].iter_rows():
-                for cell in row:
-                    if cell.data_type == "f":
-                        formulas.setdefault(cell.column, []).append(cell.row)
-    return formulas
+            sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[name]
+            return [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    return []
 
 
 def _require_calculated(column: Column, formulas: Sequence[int]) -> None:
