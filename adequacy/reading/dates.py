@@ -11,8 +11,9 @@ from adequacy.reading.columns import Column
 from adequacy.results import Array
 
 DAY = 86_400
-_DURATION = re.compile(r"(\d+ days?,? ?)?(\d+:[0-5]?\d:[0-5]?\d([.,]\d+)?)?|P(\d+D)?T[\d.HMS]+").fullmatch
-_MINUTES = re.compile(r"\d+:[0-5]\d([.,]\d+)?").fullmatch
+_MINUTES = r"\d+:[0-5]\d([.,]\d+)?"
+_CLOCK = r"\d+:[0-5]?\d:[0-5]?\d([.,]\d+)?"
+_DURATION = re.compile(rf"\d+ days?,? ?({_CLOCK})?|{_CLOCK}|{_MINUTES}|P(\d+D)?T[\d.HMS]+").fullmatch
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"(\d{{1,4}}([-/.]) ?\d\d?\2 ?\d{{1,4}}|\d\d?[-. ]*{_MONTH}[-,. ]*\d{{2,4}}"
@@ -23,7 +24,7 @@ _DATE = re.compile(
 
 def is_duration(cell: object) -> bool:
     if isinstance(cell, str):
-        return bool(cell.strip() and (_DURATION(cell.strip()) or _MINUTES(cell.strip())))
+        return bool(_DURATION(cell.strip()))
     return isinstance(cell, timedelta | np.timedelta64 | time)
 
 
@@ -57,7 +58,7 @@ def _spelled(cell: object) -> str:
     text = re.sub(r",(?=\d+$)", ".", as_text(cell))
     if text.startswith("P"):
         return text.lstrip("PT").replace("T", "").replace("M", "min").lower().replace("d", "days")
-    return f"0:{text}" if _MINUTES(text) else text
+    return f"0:{text}" if re.fullmatch(_MINUTES, text) else text
 
 
 def read_dates(column: Column, form: str | None) -> Array:
@@ -105,4 +106,5 @@ def _moment(form: str | None, first: str, cell: object) -> datetime | None:
     if re.search(_MONTH, text, re.IGNORECASE):
         return moment if first == "day" else None
     # The parser swaps fields without a word if it must.
-    return moment if int(re.split(r"\D", text)[0]) in (getattr(moment, first), getattr(moment, first) % 100) else None
+    field = getattr(moment, first)
+    return moment if int(re.split(r"\D", text)[0]) in (field, field % 100) else None

@@ -34,15 +34,16 @@ def read_status(
         coding = {"no time": "censored", "a time": "event"}
     else:
         return fields, {}
-    column.forbid(outcomes.marked & (status == 1), "is marked as censored, but its event code says otherwise.")
+    failed = status == 1
+    column.forbid(outcomes.marked & failed, "is marked as censored, but its event code says otherwise.")
     if last_seen is not None:
-        fields["outcome"] = np.where(lacking & (status != 1), last_seen, times)
+        fields["outcome"] = np.where(lacking & ~failed, last_seen, times)
     elif "event" in columns:
         _require_censored_times(lacking, status, column)
     if "lower" in fields:
-        lower = fields["lower"] = np.where(status == 1, fields["lower"], fields["outcome"])
+        lower = fields["lower"] = np.where(failed, fields["lower"], fields["outcome"])
         columns["lower"].forbid(
-            (status == 1) & ~lacking & ~((lower >= 0) & (lower <= times)),
+            failed & ~lacking & ~((lower >= 0) & (lower <= times)),
             "is no lower bound: it must be from 0 to the member's own time. For an exact time, give that time.",
         )
     return fields | {"event": status}, coding

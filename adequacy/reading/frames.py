@@ -1,7 +1,7 @@
 """Data frames, mappings and sequences."""
 
 import io
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Collection, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def read_sequences(treated: object, control: object, options: Options) -> Pairs:
 
 
 def _by_name(options: Options, role: str) -> dict[str, Any]:
-    given = options.get(role)
+    given: Any = options.get(role)
     if given is None:
         return {}
     if not (isinstance(given, Mapping) or hasattr(given, "columns")):
@@ -63,7 +63,7 @@ def _indexed(values: object) -> bool:
     return hasattr(values, "iloc")
 
 
-def _frame(data: Any, wanted: Iterable[object]) -> Frame:
+def _frame(data: Any, wanted: Collection[object]) -> Frame:
     if not (isinstance(data, Mapping) or _indexed(data) or hasattr(data, "column_names")):
         import narwhals.stable.v2 as nw
 
@@ -82,7 +82,8 @@ def _frame(data: Any, wanted: Iterable[object]) -> Frame:
         if position == len(header):
             return Column.of("index", rows[part], rows[part], noun="index")
         name = header[position]
-        cells, levels = _cells(_aligned(data[name], index, may_reorder=all(map(_indexed, used))))
+        may_reorder = name not in wanted or all(map(_indexed, used))
+        cells, levels = _cells(_aligned(data[name], index, may_reorder=may_reorder))
         if cells.shape != rows.shape:
             raise InputError(
                 f"The columns must be one-dimensional and of the same length, but {name!r} has shape {cells.shape}, "
@@ -136,8 +137,9 @@ def parquet_frame(content: bytes) -> Frame:
     factors = {column["name"] for column in described if column["pandas_type"] == "categorical"}
 
     def read(position: int, part: slice, numeric: bool) -> Column:
-        values = file.read([header[position]])[0][part].to_pandas()
-        cells, levels = _cells(values.astype("category") if header[position] in factors else values)
-        return Column.of(header[position], cells, rows[part], levels=levels)
+        name = header[position]
+        values = file.read([name])[0][part].to_pandas()
+        cells, levels = _cells(values.astype("category") if name in factors else values)
+        return Column.of(name, cells, rows[part], levels=levels)
 
     return Frame(header, read)

@@ -70,11 +70,10 @@ def refuse_totals_label(column: Column) -> None:
     # An id has at most two rows. Among ids that are initials, SD is one more patient.
     ids = len(labels) > 0.4 * column.rows.size
     initials = all(len(label) <= 3 and label.isalpha() for label in labels)
-    marks = {label for label in labels if _ANYWHERE(label) or (ids and not initials and _AMONG_IDS(label))}
-    if marks:
-        found = np.isin(column.labels, list(marks))[column.codes]
-        if ids or not found[:-5].any():
-            column.forbid(found, "marks a totals row, not a pair. Remove the row.")
+    marks = [_ANYWHERE(label) or (ids and not initials and _AMONG_IDS(label)) for label in column.labels]
+    found = np.array(marks, bool)[column.codes]
+    if ids or not found[:-5].any():
+        column.forbid(found, "marks a totals row, not a pair. Remove the row.")
 
 
 def refuse_totals(values: Array, column: Column) -> None:

@@ -34,13 +34,15 @@ def read_outcomes(columns: Mapping[str, Column], request: Request) -> Outcomes:
     if levels := _two_levels(outcome, yes):
         return levels
     timed = {role: columns[role] for role in ("start", "outcome", "follow_up", "entry", "lower") if role in columns}
-    marked = (
-        np.False_ if outcome.numeric else outcome.each(lambda cell: isinstance(cell, str) and _MARK.search(cell), bool)
-    )
+    marked = np.False_ if outcome.numeric else outcome.each(_is_marked, bool)
     if marked.any():
         bare = (_MARK.sub("", cell) if isinstance(cell, str) else cell for cell in outcome.cells)
         timed["outcome"] = request.missing.emptied(replace(outcome, cells=np.fromiter(bare, object)))
     return replace(_times(timed, request), marked=marked)
+
+
+def _is_marked(cell: object) -> object:
+    return isinstance(cell, str) and _MARK.search(cell)
 
 
 def _two_levels(column: Column, yes: object) -> Outcomes | None:

@@ -77,9 +77,10 @@ def _column(name: str, item: Any) -> Column:
             "numbers, dates or a factor."
         )
     # The package haven brings missing values and value labels from other programs.
-    if "na_values" in attributes:
-        cells[np.isin(cells, attributes["na_values"])] = np.nan
+    absent = np.isin(cells, attributes["na_values"]) if "na_values" in attributes else np.zeros(cells.size, bool)
     if "na_range" in attributes:
-        cells[cells == np.clip(cells, *attributes["na_range"])] = np.nan
+        absent |= cells == np.clip(cells, *attributes["na_range"])
+    if absent.any():
+        cells[absent] = np.nan
     labels = attributes["labels"].to_series().dropna().items() if "labels" in attributes else ()
     return Column.of(name, cells, np.arange(cells.size) + 1, levels=levels, value_labels={v: k for k, v in labels})

@@ -21,20 +21,13 @@ from adequacy.results import Array
 
 # The decoder would print a warning of its own before the refusal.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
-_NOT_TEXT = (
-    "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark, nor a workbook, "
-    "nor a Stata, SPSS, SAS, R or Parquet file. Save the table as CSV."
-)
 # Arrow's own pool would keep what it frees.
 _POOL = pa.system_memory_pool()
 _QUOTED = r'("(?:\\.|[^"\n])*")'
 
 
 def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = (content and decoded.unicode_markup) or ""
-    if (content and decoded.contains_replacement_characters) or "\0" in text[:1000]:
-        raise InputError(_NOT_TEXT)
+    text = _decoded(content)
     lines = list(islice(io.StringIO(text[: 2**22], newline=""), HEADER_WITHIN))
     if not "".join(lines).strip():
         raise InputError("The file is empty.")
@@ -46,7 +39,30 @@ def text_frame(content: bytes, wanted: Sequence[object]) -> Frame:
         header.insert(0, "row name")
     body = _tidied(text[sum(map(len, lines[: start + 1])) :], delimiter)
     table, rows = _parse(body, delimiter, len(header), start + 2)
-    return Frame(header, partial(_column, header, table, rows, delimiter), row_names=row_names)
+
+    def read(position: int, part: slice, numeric: bool) -> Column:
+        name = header[position].strip()
+        cells = table[position][part]
+        # Where commas are free to mark decimals, 1.234 could be a number of thousands.
+        if numeric and (delimiter == "," or not _holds(cells, r"^[^.]*$|\.\d{3}$").all()):
+            with suppress(pa.ArrowInvalid):
+                return Column.of(name, _numpy(cells, "float64"), rows[part])
+        coded = cells.combine_chunks(_POOL).dictionary_encode()
+        distinct = np.array(coded.dictionary.to_pylist(), object)
+        return Column((name,), distinct, np.from_dlpack(coded.indices), rows[part], delimiter=delimiter)
+
+    return Frame(header, read, row_names=row_names)
+
+
+def _decoded(content: bytes) -> str:
+    decoded = UnicodeDammit(content or b" ", user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters or "\0" in text[:1000]:
+        raise InputError(
+            "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark, nor a workbook, "
+            "nor a Stata, SPSS, SAS, R or Parquet file. Save the table as CSV."
+        )
+    return text
 
 
 def _split(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
@@ -144,16 +160,3 @@ def _numpy(values: pa.ChunkedArray, kind: str) -> Array:
 
 def _holds(cells: pa.ChunkedArray, pattern: str) -> Array:
     return _numpy(compute.match_substring_regex(cells, pattern), "int8") > 0
-
-
-def _column(
-    header: Sequence[str], table: pa.Table, rows: Array, delimiter: str, position: int, part: slice, numeric: bool
-) -> Column:
-    cells = table[position][part]
-    # Where commas are free to mark decimals, 1.234 could be a number of thousands.
-    if numeric and (delimiter == "," or not _holds(cells, r"^[^.]*$|\.\d{3}$").all()):
-        with suppress(pa.ArrowInvalid):
-            return Column.of(header[position], _numpy(cells, "float64"), rows[part])
-    coded = cells.combine_chunks(_POOL).dictionary_encode()
-    distinct = np.array(coded.dictionary.to_pylist(), object)
-    return Column((header[position].strip(),), distinct, np.from_dlpack(coded.indices), rows[part], delimiter=delimiter)

@@ -31,8 +31,9 @@ def workbook_frame(content: bytes, wanted: Sequence[object], name: str | None) -
     (found, _), start = find_header(rows[:HEADER_WITHIN], wanted)
     header = list(map(as_text, rows[start])) if rows else []
     if found < len(wanted) and hidden:
+        absent = next(each for each in wanted if each not in header)
         raise InputError(
-            f"In the sheet {name!r}, there is no column {next(iter(set(wanted) - set(header)))!r}. "
+            f"In the sheet {name!r}, there is no column {absent!r}. "
             f"Hidden sheets ({str(hidden)[1:-1]}) are read only if named with sheet= (--sheet)."
         )
     filled = [number for number in range(start + 1, len(rows)) if any(map(as_text, rows[number]))]
