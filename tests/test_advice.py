@@ -128,6 +128,9 @@ def test_unnamed_entry_columns_of_a_wide_file_are_refused(tmp_path):
     with pytest.raises(aq.InputError, match="looks like the time of entry"):
         aq.read_pairs(tmp_path / "s.csv")
     assert aq.read_pairs(tmp_path / "s.csv", entry="treated_entry").design == {"entry"}
+    own = aq.read_pairs(tmp_path / "s.csv", entry=0, control_entry="control_entry").members.entry
+    assert not own[:30].any()
+    assert own[30:].all()
 
 
 @pytest.mark.parametrize(

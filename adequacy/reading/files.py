@@ -103,8 +103,8 @@ def _request(options: Options) -> Request:
     if not long:
         if given.pop("sets", False):
             raise InputError("Matched sets need one row per member. Name pair, arm, treated and outcome.")
-        if "entry" in given:
-            given["treated_entry"] = given["control_entry"] = given.pop("entry")
+        if "entry" in given:  # it serves an arm that has none of its own
+            given = dict.fromkeys(("treated_entry", "control_entry"), given.pop("entry")) | given
     return Request.of(given, long=long)
 
 
