@@ -10,17 +10,17 @@ import numpy as np
 from adequacy.confidence_sets.inverting import Inversion, Test
 from adequacy.models.checks import Check
 from adequacy.models.sample import Sample
-from adequacy.models.shapes import log_shape_bounds
+from adequacy.models.shapes import log_shape_bounds, starting_shape
 from adequacy.numerics import search
 from adequacy.results import Array
 
 
 class AnyShape(Test):
-    """`at` gives the test at a stated shape, and `start` is the log shape to search from."""
+    """`at` gives the test at a stated shape."""
 
-    def __init__(self, sample: Sample, at: Callable[[float], Test], start: float) -> None:
+    def __init__(self, sample: Sample, at: Callable[[float], Test]) -> None:
         self._test = at
-        self._start = start
+        self._start = math.log(starting_shape(sample.pairs))
         self._bounds = log_shape_bounds(sample.pairs)
         self._step = math.sqrt(2 / sample.pairs.members.events.sum())
 
@@ -43,13 +43,13 @@ class AnyShape(Test):
         position = found(centre).axis.position
 
         def furthest(side: int) -> float:
-            def shortfall(log_shape: float) -> float:
-                reached = [side * position(end) for interval in found(log_shape).intervals for end in interval]
-                return -float(np.clip(max(reached, default=-math.inf), -1e3, 1e3))
+            def outermost(log_shape: float) -> float:
+                return side * max(
+                    (side * end for piece in found(log_shape).intervals for end in piece), default=-math.inf
+                )
 
-            return side * max(
-                side * end for piece in found(search.lowest(shortfall, nodes, 2e-2)).intervals for end in piece
-            )
+            best = search.lowest(lambda x: float(np.clip(-side * position(outermost(x)), -1e3, 1e3)), nodes, 2e-2)
+            return outermost(best)
 
         shapes = (math.exp(ends[0]), math.exp(ends[1]))
         return replace(found(centre), intervals=((furthest(-1), furthest(1)),), shape_interval=shapes)
@@ -60,8 +60,8 @@ class AnyShape(Test):
         best = search.lowest(neg_log_p, np.unique(np.clip(self._start + offsets, *self._bounds)).tolist(), 1e-3)
         return best, neg_log_p(best)
 
-    def check(self, effect: float, best: Inversion | None = None) -> Check:
-        return self._at(math.log(best.shape) if best else self._best_shape(effect)[0]).check(effect, best)
+    def check(self, effect: float) -> Check:
+        return self._at(self._best_shape(effect)[0]).check(effect)
 
     def neg_log_p(self, effects: Array) -> Array:
         return np.array([self._best_shape(effect)[1] for effect in effects])

@@ -4,19 +4,15 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from adequacy.confidence_sets.inverting import Inversion, Test
 from adequacy.confidence_sets.plan import Plan
-from adequacy.confidence_sets.root import race
+from adequacy.confidence_sets.root import RootTest, race
 from adequacy.errors import InputError
 from adequacy.family import resampling
 from adequacy.family.ratio import LikelihoodRatios
 from adequacy.models.checks import Check, Component
-from adequacy.models.questions import components
 from adequacy.models.times import FamilyModel
 from adequacy.numerics import search
-from adequacy.results import Array
 from adequacy.sufficiency.assessor import own_share
 
 _SHAPE_SHARE = 0.2
@@ -38,8 +34,7 @@ class LikelihoodTest(Test):
     def _covariates(self) -> dict[str, Component]:
         if not (count := len(self.sample.pairs.covariates)):
             return {}
-        solution = self.plan.problem.solve(self.model)
-        asked = components(solution.equations.questions, solution.scores(), f"the {self.model.contrast_name}")
+        asked = RootTest(self.plan.problem, self.model, self.method).questions
         share = (1 - own_share(self.sample)) / count
         return {name: replace(part, share=share) for name, part in asked.items() if part.about == "covariate"}
 
@@ -58,7 +53,7 @@ class LikelihoodTest(Test):
         share = round(_SHAPE_SHARE * own_share(self.sample), 9)
         return {"shape": Component(root, self.bootstrap.shape_pvalue(root), share, departure)}
 
-    def _components(self, effect: float) -> dict[str, Component]:
+    def check(self, effect: float) -> Check:
         ratios = self.ratios
         model = self.model
         lack = ratios.lack_of_fit
@@ -73,36 +68,24 @@ class LikelihoodTest(Test):
         departure = f"{cause}, by {(lack + drop) / 2:.1f} in log-likelihood"
         pvalue = self.bootstrap.fit_pvalue(lack + drop)
         found = {"fit": Component(lack + drop, pvalue, self._share, departure, "scale" if lack > drop else "effect")}
-        return found | self._shape | self._covariates
-
-    def _neg_log_p(self, effect: float) -> float:
-        return -math.log(min(part.pvalue / part.share for part in self._components(effect).values() if part.share))
+        found |= self._shape | self._covariates
+        if raced := race(self.plan.problem, model, effect, ratios.best.shape):
+            found["ks"] = raced.component(0.0)
+        return Check(model.name, effect, self.method, False, found, ratios.at(model.theta(effect)).shape)
 
     def invert(self, alpha: float) -> Inversion:
-        if alpha * self._share * (self.bootstrap.statistics.size + 1) < 1 - 1e-9:
-            needed = math.ceil(1 / (alpha * self._share) - 1 - 1e-9)
+        needed = math.ceil(1 / (alpha * self._share) - 1 - 1e-9)
+        if self.bootstrap.statistics.size < needed:
             raise InputError(
                 f"So few resamples could never exclude a model at this level. Give n_resamples={needed} or more."
             )
         ratios = self.ratios
         effect = self.model.effect
-        bar = -math.log(alpha)
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
-        best = effect(ratios.estimate)
-        shape = ratios.best.shape
-        if (worst := self._neg_log_p(best)) >= bar:
-            return Inversion((), best, worst, axis, shape)
+        best = self.check(effect(ratios.estimate))
+        if best.pvalue <= alpha:
+            return Inversion((), lambda: best, axis)
         room = self.bootstrap.fit_critical(alpha * self._share) - ratios.lack_of_fit
         low, high = map(effect, ratios.thetas(max(room, 1e-9)))
         shapes = ratios.shape_interval(self.bootstrap, 1 - alpha) if self.sample.free else None
-        return Inversion(((low, high),), best, worst, axis, shape, shapes)
-
-    def check(self, effect: float, best: Inversion | None = None) -> Check:
-        found = self._components(effect)
-        if raced := race(self.plan.problem, self.model, effect, self.ratios.best.shape):
-            found["ks"] = raced.component(0.0)
-        shape = self.ratios.at(self.model.theta(effect)).shape
-        return Check(self.model.name, effect, self.method, False, found, shape)
-
-    def neg_log_p(self, effects: Array) -> Array:
-        return np.array([self._neg_log_p(effect) for effect in effects])
+        return Inversion(((low, high),), lambda: best, axis, shapes)

@@ -1,6 +1,5 @@
 """The methods of checking a model, and the choice of one for each model."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +14,6 @@ from adequacy.confidence_sets.root import RootTest
 from adequacy.errors import require_choice
 from adequacy.family.surface import mixture_obstacle
 from adequacy.models import Model
-from adequacy.models.shapes import starting_shape
 from adequacy.models.times import FamilyModel
 from adequacy.sufficiency.assessor import Projection
 
@@ -33,7 +31,6 @@ class Method:
     description: str
     assumptions: str
     exact = False
-    resamples = False
 
     def obstacle(self, plan: Plan, model: Model) -> str | None:
         """Why it cannot take these data, if so."""
@@ -50,9 +47,7 @@ class Method:
         return RootTest(plan.problem, model, self.name)
 
 
-@dataclass(frozen=True)
 class _Conditional(Method):
-    ks_only: bool = False
     exact = True
 
     def obstacle(self, plan: Plan, model: Model) -> str | None:
@@ -69,19 +64,20 @@ class _Conditional(Method):
     def suits(self, plan: Plan) -> bool:
         sample = plan.sample
         work = len(sample.pairs) * len(sample.recording.roundings) * (4 if sample.rounded else 1)
-        return not (self.ks_only or (sample.free and work > _FREE_SHAPE_WORK))
+        return self.name != "ks" and not (sample.free and work > _FREE_SHAPE_WORK)
 
     def describe(self, model: Model) -> str:
         battery = model.battery or Projection
-        tests = [] if self.ks_only else [getattr(battery, "names", {}).get(name, name) for name in battery.shares]
-        if self.ks_only or sum(battery.shares.values()) < 0.999:
+        shares = {} if self.name == "ks" else battery.shares
+        tests = [getattr(battery, "names", {}).get(name, name) for name in shares]
+        if sum(shares.values()) < 0.999:
             tests.append("the Kolmogorov-Smirnov test")
         return f"{self.description} ({'; '.join(tests)})"
 
     def test(self, plan: Plan, model: Model) -> Test:
         sample = plan.sample
-        at = partial(ConditionalTest, sample, model, self.name, self.ks_only, plan.n_jobs)
-        return AnyShape(sample, at, math.log(starting_shape(sample.pairs))) if sample.free else at(sample.stated_shape)
+        at = partial(ConditionalTest, sample, model, self.name, plan.n_jobs)
+        return AnyShape(sample, at) if sample.free else at(sample.stated_shape)
 
 
 class _Balance(Method):
@@ -94,8 +90,6 @@ class _Balance(Method):
 
 
 class _Likelihood(Method):
-    resamples = True
-
     def obstacle(self, plan: Plan, model: Model) -> str | None:
         return mixture_obstacle(plan.sample)
 
@@ -111,7 +105,7 @@ _SUFFICIENT = "conditionally on a statistic sufficient for the pair effects"
 _ANY_EFFECTS = "Nothing is assumed about the pair effects."
 _LISTED = (
     _Conditional("conditional", _SUFFICIENT, _ANY_EFFECTS),
-    _Conditional("ks", _SUFFICIENT, _ANY_EFFECTS, ks_only=True),
+    _Conditional("ks", _SUFFICIENT, _ANY_EFFECTS),
     _Balance(
         "balance",
         "by balances of the arms' weighted events and time at risk, which have mean zero in every pair, with "
@@ -144,16 +138,14 @@ def choose(plan: Plan, model: Model, name: str) -> Method | str:
     if name not in ("auto", *model.methods):
         return f"the method {name!r} is not one of its own ({', '.join(model.methods)})"
     listed = [METHODS[require_choice(own, METHODS, "method")] for own in model.methods]
-    usable = (method for method in listed if not method.obstacle(plan, model))
-    if name == "auto":
-        usable = (method for method in usable if not method.resamples)
-    first = None
-    for method in usable:
-        if method.name == name or (name == "auto" and method.suits(plan)):
+    wanted = [method for method in listed if method.suits(plan)] if name == "auto" else [METHODS[name]]
+    for method in wanted:
+        if not method.obstacle(plan, model):
             return method
-        first = first or method
-    if name == "auto" and first:
-        return first
-    refused = [m for m in listed if m.suits(plan) or m is listed[0]][-1] if name == "auto" else METHODS[name]
-    advice = f"; use method={first.name!r} or 'auto'" if first and not first.resamples else ""
+    # The likelihood's bootstrap is slow, so it is neither chosen nor advised unasked.
+    other = next((m for m in listed if m.name != "likelihood" and not m.obstacle(plan, model)), None)
+    if other and name == "auto":
+        return other
+    refused = wanted[-1] if wanted else listed[0]
+    advice = f"; use method={other.name!r} or 'auto'" if other else ""
     return f"the method {refused.name!r} cannot be used, because {refused.obstacle(plan, model)}{advice}"

@@ -26,21 +26,26 @@ class Plan:
     def surface(self) -> Surface:
         return likeliest_surface(self.sample)
 
+    @cached_property
+    def _obstacles(self) -> dict[tuple[type, str], str | None]:
+        return {}
+
     def obstacle(self, model: Model) -> str | None:
         """Why the model cannot apply, by any method."""
-        if obstacle := model.obstacle(self.sample.pairs):
-            return obstacle
+        key = (type(model), model.name)
+        if key not in self._obstacles:
+            self._obstacles[key] = model.obstacle(self.sample.pairs) or self._design_obstacle(model)
+        return self._obstacles[key]
+
+    def _design_obstacle(self, model: Model) -> str | None:
         if model.has_law:
             return self.sample.law_obstacle
-        return self.first_failure_obstacle or self._unsolvable(model)
-
-    def _unsolvable(self, model: Model) -> str | None:
-        try:
-            if self.sample.pairs.parts.adjusters:
+        if self.sample.pairs.parts.adjusters and not self.first_failure_obstacle:
+            try:
                 self.problem.solve(model)
-        except UnsolvableError as error:
-            return error.reason
-        return None
+            except UnsolvableError as error:
+                return error.reason
+        return self.first_failure_obstacle
 
     @property
     def scale_obstacle(self) -> str | None:

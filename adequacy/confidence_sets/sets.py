@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import numpy as np
 
-from adequacy.confidence_sets.inverting import Inversion, Test
+from adequacy.confidence_sets.inverting import Test
 from adequacy.confidence_sets.methods import METHODS, Method, choose
 from adequacy.confidence_sets.plan import Plan
 from adequacy.errors import InputError, require_choice, require_integer, require_level
@@ -16,6 +16,7 @@ from adequacy.models.checks import Check
 from adequacy.models.draws import Seed, as_seed
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
+from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
 from adequacy.results import Curve, FrozenDict, Interval, Result
 
@@ -63,7 +64,7 @@ class ModelSet(Result):
     shape_interval: Interval | None = None
     obstacle: str | None = None
     method: Method | None = None
-    _search: tuple[Test, Inversion] | None = None
+    _search: tuple[Test, Axis] | None = None
 
     @property
     def name(self) -> str:
@@ -95,8 +96,7 @@ class ModelSet(Result):
         """The p-value against the effect, around the set."""
         if self._search is None or self.best is None:
             return None
-        test = self._search[0]
-        axis = self._search[1].axis
+        test, axis = self._search
         ends = [end for interval in self.intervals for end in interval] or [self.best.effect]
         effects = np.r_[axis.span(min(ends), max(ends), 36), self.best.effect, ends]
         effects = np.unique(effects[np.isfinite(effects) & ((effects > 0) | (not self.model.is_ratio))])
@@ -224,8 +224,9 @@ def _model_set(plan: Plan, model: Model, name: str, confidence_level: float) -> 
     if isinstance(method := choose(plan, model, name), str):
         return ModelSet(model, (), None, confidence_level, obstacle=method)
     test = method.test(plan, model)
-    found, best = test.invert_and_check(1 - confidence_level)
-    return ModelSet(model, found.intervals, best, confidence_level, found.shape_interval, None, method, (test, found))
+    found = test.invert(1 - confidence_level)
+    search = (test, found.axis)
+    return ModelSet(model, found.intervals, found.best(), confidence_level, found.shape_interval, None, method, search)
 
 
 def invert(plan: Plan, models: Sequence[Model], method: str, confidence_level: float) -> ConfidenceSet:

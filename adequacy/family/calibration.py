@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from adequacy.results import SMALLEST_PVALUE, Array
+from adequacy.numerics.tails import normal_score
+from adequacy.results import Array
 
 # What χ²₁ is multiplied by in the intervals for λ, and for θ at a stated shape. No verdict rests on either.
 # The study `widening` derives them: each is the largest that any of its settings needs (docs/validation.md).
@@ -32,8 +33,9 @@ class Bootstrap:
         return float(1 + np.sum(self.statistics >= statistic)) / (1 + self.statistics.size)
 
     def fit_critical(self, alpha: float) -> float:
+        """There must be enough samples to reach α."""
         needed = math.floor(alpha * (1 + self.statistics.size) + 1e-9)
-        return float(np.sort(self.statistics)[-needed]) if needed else math.inf
+        return float(np.sort(self.statistics)[-needed])
 
     @property
     def theta_widening(self) -> float:
@@ -46,7 +48,7 @@ class Bootstrap:
         """
         size = self.roots.size
         t = (root - self.roots.mean()) / (self.roots.std(ddof=1) * math.sqrt(1 + 1 / size) + 1e-9)
-        return -math.copysign(special.ndtri(max(special.stdtr(size - 1, -abs(t)), SMALLEST_PVALUE)), -t)
+        return float(normal_score(t, size - 1))
 
     def shape_pvalue(self, root: float) -> float:
         return float(2 * special.ndtr(-abs(self.shape_score(root))))

@@ -87,12 +87,6 @@ class Cohort:
         )
 
     @cached_property
-    def wide(self) -> list[tuple[Array | slice, Array]]:
-        """For each arm, the columns with a wide cell and their cells. Where most have one, all is faster."""
-        columns: list[Array | slice] = [slice(None) if np.mean(c > 0) > 0.25 else np.flatnonzero(c) for c in self.cell]
-        return [(chosen, cell[chosen]) for chosen, cell in zip(columns, self.cell, strict=True)]
-
-    @cached_property
     def n(self) -> float:
         return float(self.weight.sum())
 
@@ -110,23 +104,24 @@ class Kernel:
         self._widths = high - low
         if low.size:
             wide = cohort.cell > 0
-            times[wide] = low[cohort.cell[wide] - 1]
-            jacobian[wide] = np.log(self._widths / cohort.step)[cohort.cell[wide] - 1]
+            cells = cohort.cell[wide] - 1
+            times[wide] = low[cells]
+            jacobian[wide] = np.log(self._widths / cohort.step)[cells]
         self._features = np.vstack([cohort.events, -times])
         # Added to each column's log kernel, this gives a density in the data's own units.
         self.constant = (cohort.events * (jacobian - math.log(cohort.unit))).sum(axis=0)
 
     def log_kernel(self, log_rates: Array) -> Array:
         """The log-likelihood of each column under each pair of rates, shape (atoms, columns)."""
-        log_rates = np.minimum(np.maximum(log_rates, -320), 320)
+        log_rates = log_rates.clip(-320, 320)
         rates = np.exp(log_rates)
         kernel = np.concatenate([log_rates, rates]).T @ self._features
         if self._widths.size:
             table = np.zeros((*rates.shape, self._widths.size + 1))
             mass = rates[..., None] * self._widths + TINY
             table[..., 1:] = np.log(-np.expm1(-mass) / mass)
-            for arm, (columns, cells) in enumerate(self.cohort.wide):
-                kernel[:, columns] += table[arm].take(cells, axis=1)
+            for terms, cells in zip(table, self.cohort.cell, strict=True):
+                kernel += terms.take(cells, axis=1)
         return kernel
 
     @cached_property

@@ -118,12 +118,13 @@ class FamilyFit(Result):
         for value in lam.tolist():
             ratios = LikelihoodRatios(surface, value)
             room = critical - ratios.lack_of_fit
-            thetas = ratios.thetas(room) if room > 0 else [ratios.estimate if value in lam[[0, -1]] else np.nan] * 2
-            rows.append(
-                np.array([thetas[0], ratios.estimate, thetas[1]]) / surface.raw_factor(value, ratios.best.shape)
-            )
-        low, best, high = np.array(rows).T
-        return Region(lam, low, best, high, surface.cohort.unit)
+            if room > 0:
+                low, high = ratios.thetas(room)
+            else:  # the region closes at its ends
+                low = high = ratios.estimate if value in lam[[0, -1]] else np.nan
+            rows.append(np.array([low, ratios.estimate, high]) / ratios.raw_factor)
+        lows, bests, highs = np.array(rows).T
+        return Region(lam, lows, bests, highs, surface.cohort.unit)
 
 
 def fit_family(
@@ -171,9 +172,8 @@ def fit_family(
     surface = PairwiseSurface(pairs, sample.stated_shape)
     lam = surface.best_lam
     theta, loglik = surface.best(lam)
-    rates = np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale
-    effects = PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(np.full(len(pairs), 1 / len(pairs))))
-    theta = theta / surface.times.scale**lam
+    treated, control = frozen(np.exp(surface.times.log_rates(lam, theta)) / surface.times.scale)
+    effects = PairEffects(treated, control, frozen(np.full(len(pairs), 1 / len(pairs))))
     interval = _lam_interval(surface, _cutoff(surface, confidence_level))
     return FamilyFit(
         "profile", lam, theta, surface.times.shape, loglik, interval, confidence_level, 0.0, effects, surface
@@ -183,7 +183,8 @@ def fit_family(
 def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
     best = surface.polish(surface.overall, certify=True)
     order = np.argsort(best.anchors)
-    rates = np.exp(np.minimum(best.log_rates[:, order] + math.log(surface.raw_factor(1, best.shape)), 700))
+    log_rates = best.log_rates[:, order] + math.log(surface.raw_factor(1, best.shape))
+    treated, control = frozen(np.exp(np.minimum(log_rates, 700)))
     return FamilyFit(
         "mixture",
         best.lam,
@@ -193,14 +194,13 @@ def fit_surface(surface: Surface, confidence_level: float) -> FamilyFit:
         _lam_interval(surface, _cutoff(surface, confidence_level)),
         confidence_level,
         best.gap,
-        PairEffects(frozen(rates[0]), frozen(rates[1]), frozen(best.weights[order])),
+        PairEffects(treated, control, frozen(best.weights[order])),
         surface,
     )
 
 
 def _cutoff(surface: Surface | PairwiseSurface, confidence_level: float) -> float:
-    inflation = LAM_WIDENING if isinstance(surface, Surface) else 1
-    return inflation * float(special.chdtri(1, 1 - confidence_level)) / 2
+    return surface.lam_widening * float(special.chdtri(1, 1 - confidence_level)) / 2
 
 
 def _lam_interval(surface: Surface | PairwiseSurface, cutoff: float) -> Interval:

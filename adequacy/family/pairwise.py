@@ -1,6 +1,6 @@
 """The family's profile likelihood, which maximises over every pair's own effect and so is biased."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from adequacy.family.surface import SCAN
 from adequacy.likelihoods.pairwise import UncensoredTimes
@@ -11,6 +11,8 @@ from adequacy.pairs import Pairs
 class PairwiseSurface:
     """The profile likelihood over λ and θ."""
 
+    lam_widening = 1.0
+
     def __init__(self, pairs: Pairs, shape: float) -> None:
         self.times = UncensoredTimes(pairs, shape)
         self._best: dict[float, tuple[float, float]] = {}
@@ -19,14 +21,9 @@ class PairwiseSurface:
         """The best θ at this λ, and its log-likelihood."""
         if lam not in self._best:
             axis = self.times.axis(lam)
-            position = search.descend(
-                lambda x: -self.times.profile(lam, axis.effect(x)),
-                axis.start,
-                0.3,
-                (-axis.limit, axis.limit),
-                1e-3,
-            )
-            self._best[lam] = axis.effect(position), self.times.profile(lam, axis.effect(position))
+            loss = cache(lambda position: -self.times.profile(lam, axis.effect(position)))
+            position = search.descend(loss, axis.start, 0.3, (-axis.limit, axis.limit), 1e-3)
+            self._best[lam] = axis.effect(position), -loss(position)
         return self._best[lam]
 
     def profile(self, lam: float) -> float:

@@ -18,14 +18,12 @@ class LikelihoodRatios:
     def __init__(self, surface: Surface, lam: float) -> None:
         self.surface = surface
         self.best = surface.best(lam)
-        self._factor = surface.raw_factor(lam, self.best.shape)
-        self.estimate = self.best.theta * self._factor
+        self.raw_factor = surface.raw_factor(lam, self.best.shape)
+        self.estimate = self.best.theta * self.raw_factor
 
     @cached_property
     def axis(self) -> search.Axis:
-        inner = self.surface.axis(self.best)
-        assert inner.scale is not None
-        return search.Axis(inner.start, inner.step, inner.scale * self._factor, inner.limit)
+        return self.surface.axis(self.best, self.raw_factor)
 
     def at(self, theta: float) -> Mixture:
         return self.best if math.isclose(theta, self.estimate) else self.surface.at_raw(theta, self.best)
@@ -56,12 +54,11 @@ class LikelihoodRatios:
 
     def shape_interval(self, bootstrap: Bootstrap, confidence_level: float) -> Interval:
         z = float(special.ndtri((1 + confidence_level) / 2))
-        free = self.best
 
         def score(log_shape: float) -> float:
             return bootstrap.shape_score(self.shape_root(self.at_shape(math.exp(log_shape))))
 
-        start = math.log(free.shape)
+        start = math.log(self.best.shape)
         step = 2 / math.sqrt(self.surface.n_events)
         low, high = self.surface.shape_bounds
         return (

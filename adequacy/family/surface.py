@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from adequacy.family.calibration import LAM_WIDENING
 from adequacy.family.cohort import Cohort, Kernel
 from adequacy.family.mixture import TOLERANCE, Mixture, posterior, solve
 from adequacy.models import boxcox
@@ -27,6 +28,8 @@ Place = tuple[float, float, float]
 
 class Surface:
     """The mixture likelihood of these pairs. θ is in units of the typical time unless called raw."""
+
+    lam_widening = LAM_WIDENING
 
     def __init__(self, pairs: Pairs, shape: Shape, rounding: str, reference: float = 1.0) -> None:
         self.pairs = pairs
@@ -79,13 +82,13 @@ class Surface:
         bounds = np.array(self.shape_bounds)[:, None]
         return self._climb(self.at(point(start), near), point, start, bounds, np.array([0.5]))
 
-    def axis(self, fit: Mixture) -> search.Axis:
-        """Positions for θ near this fit, out to where one arm's rate is nothing beside the other's."""
+    def axis(self, fit: Mixture, factor: float = 1.0) -> search.Axis:
+        """Positions for θ times `factor` near this fit, out to where one arm's rate is nothing beside the other's."""
         scale = 1 / math.sqrt(self._information(fit, fit.lam)[0].sum())
         reach = fit.shape * np.abs(self.cohort.extent).max() + 10
         limit = math.asinh((math.sinh(fit.lam * reach) / fit.lam if fit.lam else reach) / scale)
         start = min(max(math.asinh(fit.theta / scale), -limit), limit)
-        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.n_events), 1), scale, limit)
+        return search.Axis(start, min(1 / math.cosh(start) + 1 / math.sqrt(self.n_events), 1), scale * factor, limit)
 
     def _information(self, fit: Mixture, lam: float) -> tuple[Array, Array]:
         """Roughly what each atom says about θ at this λ, and the θ that it would choose."""
@@ -218,13 +221,9 @@ class Surface:
 
     def polish(self, fit: Mixture, *, certify: bool = False) -> Mixture:
         """The same fit on a finer grid, with the log-likelihood of the unmerged pairs."""
-        fine = self._fine if self.cohort is not self.full else self.full
+        fine = self.full if self.cohort is self.full else self.full.merged(self._width / 2.5)
         fit = solve(Kernel(fine, fit.shape, grid_step=0.1), fit.lam, fit.theta, fit, certify=certify)
         return replace(fit, loglik=float(posterior(Kernel(self.full, fit.shape), fit)[0].sum()))
-
-    @cached_property
-    def _fine(self) -> Cohort:
-        return self.full.merged(self._width / 2.5)
 
 
 def mixture_obstacle(sample: Sample) -> str | None:

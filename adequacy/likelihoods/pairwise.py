@@ -15,7 +15,7 @@ MOST_PAIRS = 100_000
 
 
 class UncensoredTimes:
-    """Uncensored times at their cells' midpoints, made exponential and divided by `scale`."""
+    """Uncensored times at their cells' midpoints, made exponential and divided by `scale`. θ is in the data's own units."""
 
     def __init__(self, pairs: Pairs, shape: float) -> None:
         self.shape = shape
@@ -27,7 +27,8 @@ class UncensoredTimes:
         self.jacobian = float(np.sum(math.log(shape / unit) + (shape - 1) * np.log(relative)))
 
     def log_rates(self, lam: float, theta: float) -> Array:
-        """Each pair's best rates. There can be two local maxima, so scan before refining."""
+        """Each pair's best rates, per `scale`. There can be two local maxima, so scan before refining."""
+        theta *= self.scale**lam
         if lam == 0:
             log_level = np.log(2 / (math.exp(theta) * self.times[0] + math.exp(-theta) * self.times[1]))
             return np.array([log_level + theta, log_level - theta])
@@ -66,4 +67,4 @@ class UncensoredTimes:
         root = math.sqrt(self.times.shape[1])
         log_ratio = float(np.mean(np.log(self.times[1] / self.times[0])))
         start = math.asinh(root * (math.sinh(lam * log_ratio / 2) / lam if lam else log_ratio / 2) * 30)
-        return search.Axis(start, 0.1 + 1 / math.cosh(start), 1 / root / 30, abs(start) + 30)
+        return search.Axis(start, 0.1 + 1 / math.cosh(start), 1 / root / 30 / self.scale**lam, abs(start) + 30)

@@ -2,8 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -24,8 +23,7 @@ class _Smooth(ABC):
         self.unit = time_unit(pairs)
         times = pairs.recording.midpoints().reshape(2, -1)
         self.logs = np.log(np.maximum(times / self.unit, 1e-200))
-        self.free_shape = shape == "free"
-        self.free = np.array([True] * (1 + len(self.others)) + [self.free_shape])
+        self.free = np.array([True] * (1 + len(self.others)) + [shape == "free"])
         self.bounds = np.array([(-30, 30), *self.others, log_shape_bounds(pairs)]).T
         log_shape = math.log(starting_shape(pairs) if shape == "free" else shape)
         self.start = np.array([rough_theta(pairs), *[0.0] * len(self.others), log_shape])
@@ -55,77 +53,79 @@ class _Smooth(ABC):
         )
         return full(found)
 
-    def nuisance(self, parameters: Array) -> dict[str, float]:
-        return {}
+    def products(self, parameters: Array) -> Array:
+        """The sum of the scores' outer products."""
+        scores = self.scores(parameters)
+        return scores @ scores.T
 
-    def fit(self, note: str, *, consistent: bool = True) -> Profile:
+
+class Peak:
+    """A likelihood's maximum, from which its profiles start."""
+
+    def __init__(self, likelihood: _Smooth) -> None:
         from statsmodels.tools.numdiff import approx_fprime
 
-        scores = self.scores(self.start)
-        best = self.climb(self.start, self.free, scores @ scores.T, 1e-11)
-        hessian = approx_fprime(best, lambda values: self.scores(values).sum(axis=1), 1e-5, centered=True)
+        self.likelihood = likelihood
+        self.best = likelihood.climb(likelihood.start, likelihood.free, likelihood.products(likelihood.start), 1e-11)
+        self.loglik = likelihood.loglik(self.best)
+        self.products = likelihood.products(self.best)
+        hessian = approx_fprime(self.best, lambda values: likelihood.scores(values).sum(axis=1), 1e-5, centered=True)
+        free = np.ix_(likelihood.free, likelihood.free)
         # A parameter at its bound, such as pair effects with no spread, leaves a flat direction.
-        values, vectors = np.linalg.eigh(-hessian[np.ix_(self.free, self.free)])
-        covariance = np.zeros_like(hessian)
-        scores = self.scores(best)
-        covariance[np.ix_(self.free, self.free)] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
-        peak = _Peak(self, best, self.loglik(best), covariance, scores @ scores.T)
-        se = math.sqrt(covariance[0, 0])
+        values, vectors = np.linalg.eigh(-hessian[free])
+        self.covariance = np.zeros_like(hessian)
+        self.covariance[free] = vectors / np.maximum(np.abs(values), 1e-6) @ vectors.T
+
+    def profile(self, note: str) -> Profile:
+        se = math.sqrt(self.covariance[0, 0])
         return Profile(
-            partial(peak.drop, 0),
-            axis_at(best[0], se),
-            peak.loglik,
+            partial(self.drop, 0),
+            axis_at(self.best[0], se),
+            self.loglik,
             se,
             note,
-            consistent,
             tolerance=1e-4,
-            shape=math.exp(best[-1]),
-            shape_ends=peak.shape_ends if self.free_shape else None,
-            sandwich_se=math.sqrt(max(covariance[0] @ peak.products @ covariance[0], 0)),
-            nuisance=self.nuisance(best),
+            shape=math.exp(self.best[-1]),
+            shape_ends=self.shape_ends if self.likelihood.free[-1] else None,
         )
 
-
-@dataclass(frozen=True, eq=False)
-class _Peak:
-    """A likelihood's maximum, from which its profiles start. `products` sums the scores' outer products."""
-
-    likelihood: _Smooth
-    best: Array
-    loglik: float
-    covariance: Array
-    products: Array
+    @property
+    def sandwich_se(self) -> float:
+        return math.sqrt(max(self.covariance[0] @ self.products @ self.covariance[0], 0))
 
     def drop(self, index: int, value: float) -> float:
         likelihood = self.likelihood
         slopes = self.covariance[index] / self.covariance[index, index]
         start = np.clip(self.best + np.clip(slopes * (value - self.best[index]), -1, 1), *likelihood.bounds)
         start[index] = value
-        free = likelihood.free & (np.arange(start.size) != index)
+        free = likelihood.free.copy()
+        free[index] = False
         return 2 * (self.loglik - likelihood.loglik(likelihood.climb(start, free, self.products, 1e-5)))
 
     def shape_ends(self, confidence_level: float) -> Interval:
         most = special.chdtri(1, 1 - confidence_level)
-        last = self.best.size - 1
-        step = min(2 * math.sqrt(self.covariance[last, last]), 1)
+        step = min(2 * math.sqrt(self.covariance[-1, -1]), 1)
         low, high = (
-            search.crossing(lambda x: self.drop(last, x) - most, self.best[last], step, limit, 1e-4)
-            for limit in self.likelihood.bounds[:, last]
+            math.exp(search.crossing(lambda x: self.drop(-1, x) - most, self.best[-1], step, limit, 1e-4))
+            for limit in self.likelihood.bounds[:, -1]
         )
-        return math.exp(low), math.exp(high)
+        return low, high
 
 
 class MarginalLikelihood(_Smooth):
     """Z = T/C, for which ψ²Z^k is the odds of a uniform, whatever the pair effect."""
 
+    @cached_property
+    def _log_z(self) -> Array:
+        return self.logs[0] - self.logs[1]
+
     def _logits(self, parameters: Array) -> tuple[Array, Array]:
-        scaled = math.exp(parameters[1]) * (self.logs[0] - self.logs[1])
+        scaled = math.exp(parameters[1]) * self._log_z
         return 2 * parameters[0] + scaled, scaled
 
     def loglik(self, parameters: Array) -> float:
         size = np.abs(self._logits(parameters)[0])
-        log_z = self.logs[0] - self.logs[1]
-        return float(np.sum(parameters[1] - log_z - size - 2 * np.log1p(np.exp(-size))))
+        return float(np.sum(parameters[1] - self._log_z - size - 2 * np.log1p(np.exp(-size))))
 
     def at_stated_shape(self, theta: float) -> float:
         return self.loglik(np.array([theta, self.start[1]]))

@@ -19,9 +19,9 @@ def marginal(sample: Sample, model: FamilyModel) -> Profile:
     ratio = smooth.MarginalLikelihood(sample.pairs, sample.shape)
     note = "Uses the ratios T/C, which are free of the pair effects."
     if sample.free:
-        return _mind_rounding(sample, replace(ratio.fit(note), sandwich_se=None))
+        return _as_recorded(sample, smooth.Peak(ratio).profile(note))
     found = maximise(ratio.at_stated_shape, axis_at(ratio.start[0], len(sample.pairs) ** -0.5), note)
-    return _mind_rounding(sample, replace(found, shape=sample.stated_shape))
+    return _as_recorded(sample, found)
 
 
 def integrated(sample: Sample, model: FamilyModel) -> Profile:
@@ -30,7 +30,9 @@ def integrated(sample: Sample, model: FamilyModel) -> Profile:
         "it can be biased with censoring or a free shape." if censored else "it stays consistent; use the sandwich se."
     )
     gamma = smooth.GammaLikelihood(sample.pairs, sample.shape)
-    return _mind_rounding(sample, gamma.fit(note, consistent=not censored))
+    peak = smooth.Peak(gamma)
+    found = replace(peak.profile(note), sandwich_se=peak.sandwich_se, nuisance=gamma.nuisance(peak.best))
+    return _as_recorded(sample, replace(found, consistent=not censored))
 
 
 def conditional(sample: Sample, model: FamilyModel) -> Profile:
@@ -42,7 +44,7 @@ def conditional(sample: Sample, model: FamilyModel) -> Profile:
         axis,
         "Conditions on T + C, which removes the pair effects.",
     )
-    return _mind_rounding(sample, replace(profile, shape=sample.stated_shape))
+    return _as_recorded(sample, profile)
 
 
 def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
@@ -54,9 +56,6 @@ def _conditional_loglik(sums: Array, totals: Array, delta: float) -> float:
 
 def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Profile:
     complete = UncensoredTimes(sample.pairs, sample.stated_shape)
-    axis = complete.axis(model.lam)
-    factor = complete.scale**model.lam
-    assert axis.scale is not None
     if not model.lam:
         note = "For this model it has the same estimate as the marginal likelihood."
     elif not modified:
@@ -65,16 +64,14 @@ def profile(sample: Sample, model: FamilyModel, *, modified: bool = False) -> Pr
         note = "Slightly biased: the Cox-Reid adjustment removes most of the profile likelihood's bias."
     else:
         note = "Biased: for this model the Cox-Reid adjustment increases the profile likelihood's bias."
-    loglik = partial(_raw_profile, complete, model.lam, factor, modified)
-    found = maximise(loglik, replace(axis, scale=axis.scale / factor), note)
-    return _mind_rounding(sample, replace(found, shape=complete.shape, tolerance=1e-6, consistent=not model.lam))
+    found = maximise(partial(complete.profile, model.lam, modified=modified), complete.axis(model.lam), note)
+    return _as_recorded(sample, replace(found, tolerance=1e-6, consistent=not model.lam))
 
 
-def _raw_profile(complete: UncensoredTimes, lam: float, factor: float, modified: bool, theta: float) -> float:
-    return complete.profile(lam, theta * factor, modified=modified)
-
-
-def _mind_rounding(sample: Sample, profile: Profile) -> Profile:
+def _as_recorded(sample: Sample, profile: Profile) -> Profile:
+    """The profile with the stated shape, and with a warning if rounding biases it."""
+    if not sample.free:
+        profile = replace(profile, shape=sample.stated_shape)
     if not _rounded(sample):
         return profile
     note = f"{profile.note} Biased here, since it takes rounded times at their cells' midpoints; use 'balance'."

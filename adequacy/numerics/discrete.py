@@ -18,21 +18,20 @@ def decays(largest: float) -> Array:
 
 def poisson_quantile(uniform: Array, means: Array) -> Array:
     """The quantiles at `uniform`, shape (rows, columns), of Poisson laws with one mean for each column."""
-    if means.min() == means.max():
-        return _from_table(uniform, means[0])
     if (tabled := np.unique(means)).size <= _MOST_TABLES:
         found = np.empty(uniform.shape)
         for mean in tabled:
             found[:, means == mean] = _from_table(uniform[:, means == mean], mean)
         return found
-    z = special.ndtri(uniform)
+    flat = uniform.ravel()
+    z = special.ndtri(flat)
     means = np.broadcast_to(means, uniform.shape).ravel()
-    counts = np.maximum(np.rint(means + np.sqrt(means) * z.ravel() + (z.ravel() ** 2 - 1) / 6), 0)
+    counts = np.maximum(np.rint(means + np.sqrt(means) * z + (z**2 - 1) / 6), 0)
     unsure = np.arange(counts.size)
     while unsure.size:  # Cornish and Fisher's guess is seldom more than one out
         k = counts[unsure]
         mean = means[unsure]
-        u = uniform.ravel()[unsure]
+        u = flat[unsure]
         through = special.pdtr(k, mean)
         move = np.where(u > through + 1e-12, 1, (k > 0) * -1 * (u < through - _poisson(k, mean) * 1.00001 - 1e-12))
         counts[unsure] += move
@@ -54,21 +53,14 @@ def _from_table(uniform: Array, mean: float) -> Array:
 def binomial_transform(successes: Array, failures: Array, odds: Array | float, within: Array) -> tuple[Array, Array]:
     """The chance of fewer successes, and of more, each with its share `within` of the chance of just these."""
     index: Array | slice = slice(None)
-    if isinstance(odds, float):
-        successes, failures, index = _distinct_pairs(successes, failures)
+    base = int(failures.max()) + 1
+    # Counts repeat, and the tails are the costly part. Each distinct pair gets a key, if that fits an integer.
+    if isinstance(odds, float) and float(successes.max()) * base <= 2**62:
+        keys, index = distinct(successes.astype(np.int64) * base + failures.astype(np.int64))
+        successes, failures = np.divmod(keys, base)
     below, through = (_at_least(failures + k, successes + 1 - k, 1 / (1 + odds))[index] for k in (1, 0))
     above, onward = (_at_least(successes + k, failures + 1 - k, odds / (1 + odds))[index] for k in (1, 0))
     return below + within * (through - below), onward + within * (above - onward)
-
-
-def _distinct_pairs(one: Array, other: Array) -> tuple[Array, Array, Array]:
-    """Counts repeat, and the binomial tails are the costly part."""
-    base = int(other.max()) + 1
-    if float(one.max()) * base > 2**62:
-        both, index = np.unique(one + 1j * other, return_inverse=True)
-        return both.real, both.imag, index
-    keys, index = distinct(one.astype(np.int64) * base + other.astype(np.int64))
-    return *np.divmod(keys, base), index
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:

@@ -16,8 +16,9 @@ _UNDERFLOW = 1000
 
 
 class Evaluation(NamedTuple):
-    """A z-score that moves one way along the axis, and each component's −log(p/share)."""
+    """−log p is the largest of `parts`, each component's −log(p/share). The z-score moves one way along the axis."""
 
+    neg_log_p: float
     effect_z: float
     parts: Sequence[float]
 
@@ -39,10 +40,13 @@ class PValueSearch:
         self.neg_log_p(axis.start + math.copysign(1.5 * axis.step, axis.start))
         least = axis.step / 2
         for _ in range(100):
-            if self._hopeless():
-                return
-            if (position := self._fill()) is None:
-                if (position := self._extend(least)) is None:
+            floor = min(self._seen.values()).neg_log_p
+            if floor > _UNDERFLOW and any(50 * each.effect_z**2 < floor for each in self._seen.values()):
+                return  # the model fails beyond any doubt, even where the effect is about right
+            # Beyond this value of the effect's z, nothing is accepted or beats the best so far.
+            reach = math.sqrt(2 * (max(bar, floor) + 1.25))
+            if (position := self._fill(reach)) is None:
+                if (position := self._extend(reach, least)) is None:
                     break
                 least *= 1.5
             self.neg_log_p(position)
@@ -53,38 +57,25 @@ class PValueSearch:
     def neg_log_p(self, position: float) -> float:
         if position not in self._seen:
             self._seen[position] = self._probe(position)
-        return max(self._seen[position].parts)
+        return self._seen[position].neg_log_p
 
     @property
     def best(self) -> float:
         # A component that ignores the effect makes a plateau, on which the effect's z decides.
         return min(self._seen, key=lambda position: (self.neg_log_p(position), abs(self._seen[position].effect_z)))
 
-    def _floor(self) -> float:
-        return min(max(reading.parts) for reading in self._seen.values())
-
-    def _hopeless(self) -> bool:
-        """Whether the model fails beyond any doubt everywhere so far, and somewhere the effect is about right."""
-        floor = self._floor()
-        return floor > _UNDERFLOW and any(50 * reading.effect_z**2 < floor for reading in self._seen.values())
-
-    def _reach(self) -> float:
-        """Beyond this value of the effect's z, nothing is accepted or beats the best so far."""
-        return math.sqrt(2 * (max(self.bar, self._floor()) + 1.25))
-
-    def _fill(self) -> float | None:
+    def _fill(self, reach: float) -> float | None:
         """A position within a gap that the effect's z crosses too quickly."""
-        reach = self._reach()
-        for (left, (first, _)), (right, (second, _)) in pairwise(sorted(self._seen.items())):
-            low, high = (min(max(effect_z, -reach), reach) for effect_z in (first, second))
+        for (left, (_, first, _)), (right, (_, second, _)) in pairwise(sorted(self._seen.items())):
+            low = min(max(first, -reach), reach)
+            high = min(max(second, -reach), reach)
             if abs(high - low) > 2 * reach / self._nodes * 1.3 and right - left > 1e-3 * self.axis.step:
                 share = ((low + high) / 2 - first) / (second - first)
                 return left + (right - left) * min(max(share, 0.05), 0.95)
         return None
 
-    def _extend(self, least: float) -> float | None:
+    def _extend(self, reach: float, least: float) -> float | None:
         """A position beyond the side where the effect's z is furthest from out of reach."""
-        reach = self._reach()
         nodes = sorted(self._seen)
         sense = math.copysign(1, self._seen[nodes[-1]].effect_z - self._seen[nodes[0]].effect_z)
         sides = [
@@ -111,17 +102,18 @@ class PValueSearch:
         if values.count(floor) > 1:
             self._centre(nodes)
         for i in range(1, len(nodes) - 1):
-            before, here, after = values[i - 1 : i + 2]
+            around = nodes[i - 1 : i + 2]
+            before, here, after = map(self.neg_log_p, around)
             flat = here in (before, after)
             if not flat and (
                 (here == floor and 0 < here < _UNDERFLOW) or self.bar < here < min(before, after, self.bar + 1)
             ):
                 if here < self.bar + 4:
-                    lowest(self.neg_log_p, nodes[i - 1 : i + 2], 5e-3)
+                    lowest(self.neg_log_p, around, 5e-3)
                 else:  # only the size of a tiny p-value is at stake
-                    self._towards_lowest(nodes[i - 1 : i + 2])
+                    self._towards_lowest(around)
             if min(before, here, after) < self.bar:
-                self._find_holes(nodes[i - 1 : i + 2])
+                self._find_holes(around)
 
     def _towards_lowest(self, nodes: list[float]) -> None:
         """Up to three steps to the foot of the parabola through the lowest node and its neighbours."""
@@ -162,13 +154,12 @@ class PValueSearch:
     def intervals(self, tolerance: float) -> list[Interval]:
         """The positions at which −log p is below the bar."""
         nodes = sorted(self._seen)
-        inside = [self.neg_log_p(node) < self.bar for node in nodes]
-        ends = [-math.inf] if inside[0] else []
-        for (left, was), (right, now) in pairwise(zip(nodes, inside, strict=True)):
-            if was != now:
+        ends = [-math.inf] if self.neg_log_p(nodes[0]) < self.bar else []
+        for left, right in pairwise(nodes):
+            if (self.neg_log_p(left) < self.bar) != (self.neg_log_p(right) < self.bar):
                 # SciPy leaves its function in a reference cycle, so a bound method would keep the draws alive.
                 ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + TINY))
-        if inside[-1]:
+        if len(ends) % 2:
             ends.append(math.inf)
         return list(zip(ends[::2], ends[1::2], strict=True))
 

@@ -8,43 +8,22 @@ from scipy import optimize, special
 
 from adequacy.results import Array
 
-_SORT_UP_TO = 10_000
-
 
 def distances(uniform: Array) -> tuple[float, float]:
     """D⁺ and D⁻: how far the empirical distribution function rises above and falls below the diagonal.
 
-    They are NaN if a value is outside [0, 1].
+    They are NaN if a value is outside [0, 1]. The values may be left sorted, which saves a copy.
     """
-    values = uniform.ravel()
-    total = uniform.size
-    if total <= _SORT_UP_TO:
-        ordered = np.sort(values)
-        return sorted_distances(ordered) if 0 <= ordered[0] <= ordered[-1] <= 1 + 1e-9 else (math.nan, math.nan)
-    if not 0 <= values.min() <= values.max() <= 1 + 1e-9:
-        return math.nan, math.nan
-    # Counting into bins shows where the extremes can lie, and only those bins are sorted.
-    bins = 1 << int(0.75 * math.log2(total))
-    index = np.multiply(values, bins, out=np.empty(total, np.intp), casting="unsafe")
-    counts = np.bincount(index, minlength=bins + 1)
-    through = np.cumsum(counts)
-    end = through / total - np.arange(1, bins + 2) / bins
-    start = end - counts / total + 1 / bins
-    candidate = (end + 1 / bins >= max(end.max(), 0)) | (start - 1 / bins <= min(start.min(), 0))
-    chosen = np.sort(values[candidate[index]])
-    skipped = np.cumsum(np.where(candidate, 0, counts))[(chosen * bins).astype(np.intp)]
-    gaps = (np.arange(1, chosen.size + 1) + skipped) / total - chosen
-    return float(gaps.max()), float(1 / total - gaps.min())
+    ordered = uniform.ravel()
+    ordered.sort()
+    return _sorted_distances(ordered) if 0 <= ordered[0] <= ordered[-1] <= 1 + 1e-9 else (math.nan, math.nan)
 
 
-def sorted_distances(ordered: Array) -> tuple[float, float]:
-    gaps = (_steps if ordered.size <= _SORT_UP_TO else _steps.__wrapped__)(ordered.size) - ordered
+def _sorted_distances(ordered: Array) -> tuple[float, float]:
+    gaps = np.arange(1.0, ordered.size + 1)
+    gaps /= ordered.size
+    gaps -= ordered
     return float(gaps.max()), float(1 / ordered.size - gaps.min())
-
-
-@lru_cache(maxsize=8)
-def _steps(size: int) -> Array:
-    return np.arange(1, size + 1) / size
 
 
 def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float]:
@@ -55,22 +34,17 @@ def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float
     ordered = np.sort(offsets, axis=None)
     floors = np.arange(1, ordered.size + 1) / ordered.size - critical
     limits = special.logit(floors[floors > 0])
-    low, high = (
-        float((limits - ordered[-limits.size :]).max()),
-        float((-limits[::-1] - ordered[: limits.size]).min()),
-    )
+    low = float((limits - ordered[-limits.size :]).max())
+    high = float((-limits[::-1] - ordered[: limits.size]).min())
     odds = np.exp(-np.clip(ordered, -300, 300))
 
     def imbalance(shift: float) -> float:
-        above, below = sorted_distances(1 / (1 + odds * math.exp(-shift)))
+        above, below = _sorted_distances(1 / (1 + odds * math.exp(-shift)))
         return above - below
 
     margin = 1e-6 + 1e-3 * abs(high - low)
-    return (
-        low,
-        high,
-        optimize.brentq(imbalance, min(low, high) - margin, max(low, high) + margin, xtol=margin / 100),
-    )
+    best = optimize.brentq(imbalance, min(low, high) - margin, max(low, high) + margin, xtol=margin / 100)
+    return low, high, best
 
 
 def pvalue(distance: float, n: int) -> float:
@@ -102,8 +76,3 @@ def critical_distance(alpha: float, n: int) -> float:
     above = min(math.sqrt(math.log(2 / alpha) / (2 * n)) * 1.001, 1.0)
     below = 0.9 * above if pvalue(0.9 * above, n) > alpha else 0.0
     return optimize.brentq(lambda distance: pvalue(distance, n) - alpha, below, above, xtol=1e-13)
-
-
-@lru_cache(maxsize=256)
-def rough_log_pvalue_at_critical(alpha: float, n: int) -> float:
-    return rough_log_pvalue(critical_distance(alpha, n), n)

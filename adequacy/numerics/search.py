@@ -44,7 +44,7 @@ class Axis:
         """Evenly spread effects from a little below `low` to a little above `high`."""
         ends = [self.position(low), self.position(high)]
         finite = [end for end in ends if math.isfinite(end)] or [0.0]
-        low, high = np.clip(ends, min(finite) - 4, max(finite) + 4) if len(finite) < 2 else ends
+        low, high = np.clip(ends, min(finite) - 4, max(finite) + 4)
         margin = 0.3 * (high - low) or 3 * self.step
         return np.array([self.effect(x) for x in np.linspace(low - margin, high + margin, count)])
 
@@ -72,8 +72,6 @@ def crossing(
 
 def likelihood_interval(drop: Function, axis: Axis, most: float, tolerance: float) -> Interval:
     """The effects around the axis's start at which `drop`, twice the fall in log-likelihood, is below `most`."""
-    if math.isinf(most):
-        return axis.effect(-math.inf), math.inf
     root = math.sqrt(most)
 
     def excess(position: float) -> float:
@@ -94,15 +92,19 @@ def lowest(function: Function, nodes: Sequence[float], tolerance: float) -> floa
 
 def descend(function: Function, start: float, step: float, bounds: Interval, tolerance: float) -> float:
     """The minimiser of a function with one valley, or the bound that it falls towards."""
+
+    def within(x: float) -> float:
+        return min(max(x, bounds[0]), bounds[1])
+
     function = cache(function)
-    start = min(max(start, bounds[0]), bounds[1])
-    nodes = sorted({max(start - step, bounds[0]), start, min(start + step, bounds[1])})
+    start = within(start)
+    nodes = sorted({within(start - step), start, within(start + step)})
     while True:
         best = min(nodes, key=lambda x: (function(x), abs(x - start)))
         if best in bounds or nodes[0] < best < nodes[-1]:
             return lowest(function, nodes, tolerance)
         step *= 2
-        nodes = sorted([*nodes, max(best - step, bounds[0]) if best == nodes[0] else min(best + step, bounds[1])])
+        nodes = sorted([*nodes, within(best - step if best == nodes[0] else best + step)])
 
 
 def climb(
@@ -121,24 +123,21 @@ def climb(
     root = np.linalg.cholesky(np.linalg.inv(information))
 
     def point(scaled: Array) -> Array:
-        return np.minimum(np.maximum(start + root @ scaled, bounds[0]), bounds[1])
+        return (start + root @ scaled).clip(*bounds)
+
+    def loss(scaled: Array) -> float:
+        return -value(point(scaled))
 
     walls = np.vstack([root, -root])
-    room = np.r_[start - bounds[0], bounds[1] - start]
+    room = np.concatenate([start - bounds[0], bounds[1] - start])
     found = optimize.minimize(
-        lambda scaled: -value(point(scaled)),
+        loss,
         np.zeros(start.size),
         jac=lambda scaled: -gradient(point(scaled)) @ root,
         method="SLSQP",
         constraints={"type": "ineq", "fun": lambda scaled: room + walls @ scaled, "jac": lambda _: walls},
         options={"ftol": tolerance, "maxiter": 60},
     )
-    if found.success:
-        return point(found.x)
-    # SLSQP also reports failure when float error stops its line search, so the gradient decides.
-    best = point(found.x)
-    slope = gradient(best)
-    slope = np.where(np.where(slope > 0, bounds[1] - best, best - bounds[0]) > 1e-8, slope, 0) @ root
-    if slope @ slope < 0.02:
-        return best
-    return point(optimize.minimize(lambda scaled: -value(point(scaled)), found.x, method="Nelder-Mead", tol=1e-2).x)
+    if not found.success:  # about one climb in a thousand
+        found = optimize.minimize(loss, found.x, method="Nelder-Mead", tol=1e-2)
+    return point(found.x)

@@ -8,11 +8,6 @@ from scipy import special
 from adequacy.results import SMALLEST_PVALUE, Array
 
 
-def log_tail(pvalue: float, z: float) -> float:
-    """log p, continued by the normal approximation `z` where p underflows."""
-    return math.log(pvalue) if pvalue > SMALLEST_PVALUE else min(math.log(SMALLEST_PVALUE), -z * z / 2)
-
-
 def log_normal_two_sided(z: float) -> float:
     return math.log(2) + float(special.log_ndtr(-abs(z)))
 
@@ -20,7 +15,10 @@ def log_normal_two_sided(z: float) -> float:
 def log_chi2_two_sided(statistic: float, df: float) -> float:
     lower = float(special.chdtr(df, statistic))
     tail = lower if lower < 0.5 else float(special.chdtrc(df, statistic))
-    return log_tail(2 * tail, math.sqrt(2 * statistic) - math.sqrt(2 * df))
+    if 2 * tail > SMALLEST_PVALUE:
+        return math.log(2 * tail)
+    # Where p underflows, Fisher's normal approximation continues it.
+    return min(math.log(SMALLEST_PVALUE), -((math.sqrt(statistic) - math.sqrt(df)) ** 2))
 
 
 def normal_score(t: Array | float, df: float) -> Array:

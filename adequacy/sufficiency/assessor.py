@@ -1,7 +1,7 @@
 """From a model's residuals to a check. Conditioning on S removes the pair effects, so laws are exact."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -92,70 +92,69 @@ class Evidence:
 
 
 class Assessor:
-    """Checks one model at any effect, against the draws that `draw` makes. `ks_only` leaves out the battery."""
+    """Checks one model at a stated shape, at any effect. The method "ks" leaves out the battery."""
 
-    def __init__(
-        self, sample: Sample, model: Model, draw: Callable[[], Sequence[Draws]], ks_only: bool, n_jobs: int | None
-    ) -> None:
+    def __init__(self, sample: Sample, model: Model, method: str, n_jobs: int | None, shape: float) -> None:
         self.sample = sample
         self.model = model
-        self._draw = draw
-        self.blocks = draw()
-        self._n_jobs = n_jobs
-        self.battery: Battery | None = None if ks_only else model.battery or Projection()
+        self.method = method
+        self.n_jobs = n_jobs
+        self.shape = shape
+        self.battery: Battery | None = None if method == "ks" else model.battery or Projection()
         own = own_share(sample)
         shares = self.battery.shares if self.battery else {}
         self.shares = {name: round(own * share, 9) for name, share in shares.items()}
         self.ks_share = round(own * (1 - sum(shares.values())), 9)
-        self.columns = sample.columns
         self.questions = covariate_questions(sample.pairs, _COVARIATE_SHARE)
 
-    def evidence(self, effect: float) -> Evidence:
+    def draws(self, rounding: str) -> list[Draws]:
+        sample = self.sample
+        copies = sample.kind.copies(sample.noise, rounding, self.model.needs_noise)
+        return [Draws(sample.powered(values, self.shape), sample.noise, rows) for values, rows in copies]
+
+    def evidence(self, blocks: Sequence[Draws], effect: float) -> Evidence:
         """Pool by averaging the statistics and taking all U together."""
         n = len(self.sample.pairs)
-        measured = over_blocks(partial(self._measure, effect), self.blocks, n, self._n_jobs)
-        rows, scores, uniforms = zip(*measured, strict=True)
-        statistics = _join(rows).sum(axis=0) / sum(map(len, rows))
-        covariates = _join(scores).mean(axis=0) if len(self.columns) else scores[0]
+        measured = over_blocks(partial(self._measure, effect), blocks, n, self.n_jobs)
+        rows, scores, uniform = map(np.concatenate, zip(*measured, strict=True))
+        del measured
+        statistics = rows.sum(axis=0) / len(rows)
+        covariates = scores.mean(axis=0) if self.questions else scores
         if not self.ks_share:
             return Evidence(statistics, covariates, 0.0, 0.0, n)
-        uniform = _join(uniforms)
-        del measured, uniforms
         distances = kolmogorov.distances(uniform)
         if not math.isfinite(statistics.sum() + sum(distances)):
             raise InputError(f"At effect {effect:g}, {self.model.name!r} gave a U outside [0, 1] or an unusable S.")
         return Evidence(statistics, covariates, *distances, uniform.shape[1])
 
     def _measure(self, effect: float, draws: Draws) -> tuple[Array, Array, Array]:
-        found, residuals = self.battery.measure(self.model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
-        scores = self.model.covariate_scores(draws, effect, self.columns) if len(self.columns) else _NONE
+        model = self.model
+        found, residuals = self.battery.measure(model, draws, effect) if self.battery else (np.zeros((1, 1)), None)
+        scores = model.covariate_scores(draws, effect, self.sample.columns) if self.questions else _NONE
         if scores is None:
-            residuals = residuals or self.model.residuals(draws, effect)
-            scores = _along(self.model, residuals, self.columns)
+            residuals = residuals or model.residuals(draws, effect)
+            scores = _along(model, residuals, self.sample.columns)
         if not self.ks_share:
             return found, scores, _NONE
-        residuals = residuals or self.model.residuals(draws, effect)
-        return found, scores, residuals.uniform if residuals.used is None else residuals.uniform[:, residuals.used]
+        residuals = residuals or model.residuals(draws, effect)
+        return found, scores, _used(residuals, residuals.uniform)
 
-    def evaluate(self, effect: float, alpha: float) -> Evaluation:
+    def evaluate(self, evidence: Evidence, alpha: float) -> Evaluation:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
-        evidence = self.evidence(effect)
-        logs = self.battery.log_pvalues(evidence.statistics, evidence.n) if self.battery else {}
+        n = evidence.n
+        logs = self.battery.log_pvalues(evidence.statistics, n) if self.battery else {}
         parts = [math.log(self.shares[name]) - log for name, log in logs.items()]
         if self.ks_share:
-            at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), evidence.n)
-            parts.append(
-                kolmogorov.rough_log_pvalue_at_critical(alpha * self.ks_share, evidence.n) - at - math.log(alpha)
-            )
-        if len(self.columns):
+            at = kolmogorov.rough_log_pvalue(max(evidence.above, evidence.below), n)
+            critical = kolmogorov.rough_log_pvalue(kolmogorov.critical_distance(alpha * self.ks_share, n), n)
+            parts.append(critical - at - math.log(alpha))
+        if self.questions:
             shares = np.array([question.share for question in self.questions]) / level_counts(self.questions)
             parts += (np.log(shares / 2) - special.log_ndtr(-np.abs(evidence.covariates))).tolist()
-        if self.battery:
-            return Evaluation(float(evidence.statistics[0]), parts)
-        return Evaluation(2 * math.sqrt(evidence.n) * (evidence.below - evidence.above), parts)
+        z = float(evidence.statistics[0]) if self.battery else 2 * math.sqrt(n) * (evidence.below - evidence.above)
+        return Evaluation(max(parts), z, parts)
 
-    def check(self, effect: float, method: str, shape: float) -> Check:
-        evidence = self.evidence(effect)
+    def report(self, evidence: Evidence, effect: float, rounding: str) -> Check:
         found = {"ks": ks_component(evidence.above, evidence.below, evidence.n, self.ks_share)} if self.ks_share else {}
         if self.battery:
             logs = self.battery.log_pvalues(evidence.statistics, evidence.n)
@@ -165,22 +164,33 @@ class Assessor:
                 found[name] = Component(statistic, pvalue, self.shares[name], departure, about.get(name, "law"))
         found |= components(self.questions, evidence.covariates, "the treated outcome, against the model's prediction,")
         exact = not self.sample.rounded and (self.model.battery or Projection).exact
-        residuals = partial(_pooled_residuals, self.model, self._draw, effect)
-        return Check(self.model.name, effect, method, exact, found, shape, residuals)
+        residuals = partial(self._pooled_residuals, effect, rounding)
+        return Check(self.model.name, effect, self.method, exact, found, self.shape, residuals)
+
+    def _pooled_residuals(self, effect: float, rounding: str) -> Residuals:
+        parts = [self.model.residuals(draws, effect) for draws in self.draws(rounding)]
+        uniform = np.concatenate([part.uniform for part in parts])
+        level = np.concatenate([np.broadcast_to(part.level, part.uniform.shape) for part in parts])
+        return Residuals(frozen(uniform), frozen(level), used=parts[0].used)
+
+
+def _used(residuals: Residuals, values: Array) -> Array:
+    """The columns of the pairs that carry information."""
+    return values if residuals.used is None else values[:, residuals.used]
 
 
 def _projected(model: Model, residuals: Residuals) -> tuple[Array, Array, Array]:
     """The informative pairs' normal scores, and the directions of a wrong effect and a wrong scale."""
     z = normal.quantiles(residuals.uniform, 1 - residuals.uniform if residuals.upper is None else residuals.upper)
-    used = slice(None) if residuals.used is None else residuals.used
-    first, second = [x[:, used] for x in residuals.directions or ()] or model.directions(residuals.level[:, used])
-    return z[:, used], first, second
+    given = [_used(residuals, direction) for direction in residuals.directions or ()]
+    first, second = given or model.directions(_used(residuals, residuals.level))
+    return _used(residuals, z), first, second
 
 
 def _along(model: Model, residuals: Residuals, columns: Array) -> Array:
     """The scores' coordinate along each centred covariate times the effect's direction. Given S, it is normal."""
     z, first, _ = _projected(model, residuals)
-    columns = columns if residuals.used is None else columns[:, residuals.used]
+    columns = _used(residuals, columns)
     weight = first * first
     signal = z * first
     length = weight.sum(axis=1, keepdims=True) + TINY
@@ -191,16 +201,6 @@ def _along(model: Model, residuals: Residuals, columns: Array) -> Array:
     return np.where(variance > 1e-10 * squares, found, 0) / np.sqrt(np.abs(variance) + TINY)
 
 
-def _pooled_residuals(model: Model, draw: Callable[[], Sequence[Draws]], effect: float) -> Residuals:
-    parts = [model.residuals(draws, effect) for draws in draw()]
-    levels = [np.broadcast_to(part.level, part.uniform.shape) for part in parts]
-    return Residuals(frozen(_join([part.uniform for part in parts])), frozen(_join(levels)), used=parts[0].used)
-
-
 def _dot(one: Array, other: Array) -> Array:
     # On long rows BLAS starts threads, which then spin and starve those of `over_blocks`.
     return np.vecdot(one, other) if one.shape[-1] <= 10_000 else np.einsum("...i,...i->...", one, other)
-
-
-def _join(blocks: Sequence[Array]) -> Array:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
