@@ -20,10 +20,13 @@ def distances(uniform: Array) -> tuple[float, float]:
 
 
 def _sorted_distances(ordered: Array) -> tuple[float, float]:
-    gaps = np.arange(1.0, ordered.size + 1)
-    gaps /= ordered.size
-    gaps -= ordered
+    gaps = _steps(ordered.size) - ordered
     return float(gaps.max()), float(1 / ordered.size - gaps.min())
+
+
+@lru_cache(maxsize=1)
+def _steps(size: int) -> Array:
+    return np.arange(1, size + 1) / size
 
 
 def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float]:
@@ -32,7 +35,7 @@ def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float
     The least exceeds the greatest when no shift is within it.
     """
     ordered = np.sort(offsets, axis=None)
-    floors = np.arange(1, ordered.size + 1) / ordered.size - critical
+    floors = _steps(ordered.size) - critical
     limits = special.logit(floors[floors > 0])
     low = float((limits - ordered[-limits.size :]).max())
     high = float((-limits[::-1] - ordered[: limits.size]).min())
