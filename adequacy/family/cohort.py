@@ -113,7 +113,7 @@ class Kernel:
 
     def log_kernel(self, log_rates: Array) -> Array:
         """The log-likelihood of each column under each pair of rates, shape (atoms, columns)."""
-        log_rates = log_rates.clip(-320, 320)
+        log_rates = np.minimum(np.maximum(log_rates, -320), 320)
         rates = np.exp(log_rates)
         kernel = np.concatenate([log_rates, rates]).T @ self._features
         if self._widths.size:

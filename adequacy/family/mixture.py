@@ -131,7 +131,7 @@ def solve(design: Kernel, lam: float, theta: float, near: Mixture | None, *, cer
     if near and (poor := weights @ kernel < 0.03 * cohort.weight / cohort.n).any():
         anchors, weights = map(np.concatenate, zip((anchors, weights), problem.cover(poor), strict=True))
         kernel = problem.kernel(anchors)
-        weights = weights / weights.sum()
+        weights /= weights.sum()
     density = weights @ kernel
     loglik = float(cohort.weight @ np.log(density))
     nudge = min(0.06, 2 / np.sqrt(cohort.n))
@@ -148,11 +148,12 @@ def solve(design: Kernel, lam: float, theta: float, near: Mixture | None, *, cer
         weights = np.concatenate([weights, np.zeros(added.size)])
         proposal = problem.newton(kernel, weights, density)
         for _ in range(12):
-            trial = proposal / proposal.sum() @ kernel
+            normalised = proposal / proposal.sum()
+            trial = normalised @ kernel
             if (gain := float(cohort.weight @ np.log(trial)) - loglik) >= -1e-13 * cohort.n:
-                weights = proposal / proposal.sum()
+                weights = normalised
                 density = trial
-                loglik = loglik + gain
+                loglik += gain
                 break
             proposal = (weights + proposal) / 2
         keep = weights > 0

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -22,6 +23,7 @@ SCAN = [step / 2 for step in range(-4, 5)]
 _MERGE_ABOVE = 500
 # How much log-likelihood another rounding must gain over "nearest" to be believed: about a 5% test.
 _ROUNDING_MARGIN = 2.0
+_LOGLIK = attrgetter("loglik")
 
 Place = tuple[float, float, float]
 
@@ -123,7 +125,7 @@ class Surface:
             nonlocal best
             if (key := values.tobytes()) not in fits:
                 fits[key] = self.at(point(values), best)
-                best = max(best, fits[key], key=lambda fit: fit.loglik)
+                best = max(best, fits[key], key=_LOGLIK)
             return fits[key]
 
         @lru_cache(maxsize=1)
@@ -150,9 +152,8 @@ class Surface:
         """The information left in the scores once the atoms' weights and places are allowed for."""
         design = self.design(fit.shape)
         root = np.sqrt(self.cohort.weight)
-        slopes = design.log_kernel(replace(fit, anchors=fit.anchors + 1e-4).log_rates) - design.log_kernel(
-            fit.log_rates
-        )
+        nudged = boxcox.log_rates(fit.anchors + 1e-4, fit.lam, fit.theta)
+        slopes = design.log_kernel(nudged) - design.log_kernel(fit.log_rates)
         nuisance = np.concatenate([weights, weights * np.clip(slopes * 1e4, -1e3, 1e3)]) * root
         scores = np.clip(scores, -1e4, 1e4) * root
         gram = nuisance @ nuisance.T
@@ -192,10 +193,10 @@ class Surface:
         reach = min(abs(axis.start) + 2.5, axis.limit)
         nodes = math.copysign(1, axis.start) * np.r_[-1.5, np.linspace(0, reach, 6)]
         trials = [self.at((fit.lam, axis.effect(x), fit.shape), fit) for x in nodes if abs(x - axis.start) > 0.5]
-        rival = max(trials, key=lambda trial: trial.loglik)
+        rival = max(trials, key=_LOGLIK)
         if rival.loglik < fit.loglik - 0.5:
             return fit
-        return max(fit, self.maximise(rival, shape=self.free), key=lambda trial: trial.loglik)
+        return max(fit, self.maximise(rival, shape=self.free), key=_LOGLIK)
 
     @cached_property
     def scan(self) -> list[Mixture]:
@@ -206,7 +207,7 @@ class Surface:
         modes = np.flatnonzero((heights >= padded[:-2]) & (heights >= padded[2:]) & (heights > heights.max() - 1))
         if np.ptp(heights) > 10 * TOLERANCE:
             fits += [self.maximise(fits[i], lam=True, shape=self.free) for i in modes[np.argsort(-heights[modes])][:2]]
-        return sorted(fits, key=lambda fit: fit.loglik)
+        return sorted(fits, key=_LOGLIK)
 
     @property
     def heights(self) -> dict[float, float]:

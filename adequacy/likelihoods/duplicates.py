@@ -31,13 +31,16 @@ _EXACT = ("conditional", "marginal", "modified-profile")
 
 @dataclass(frozen=True)
 class _Duplicates:
-    """W is the sum of squared half-differences and Q the sum of squares of the pair means about `mean`."""
+    """W is the sum of squared half-differences and Q the sum of squares of the pair means about their mean.
+
+    With a prior, `about_prior` is their sum of squares about its mean.
+    """
 
     n: int
     w: float
     q: float
-    mean: float
-    prior: Interval | None
+    about_prior: float
+    prior_variance: float | None
 
     def loglik(self, likelihood: str, variance: float) -> float:
         """Up to a constant, in σ². Half-differences and pair means both have error variance τ² = σ²/2."""
@@ -50,8 +53,8 @@ class _Duplicates:
         if likelihood == "empirical-bayes":
             return within + self._means(max(tau2, self.q / self.n), self.q)
         if likelihood == "integrated":
-            assert self.prior is not None
-            return within + self._means(tau2 + self.prior[1] ** 2, self.q + self.n * (self.mean - self.prior[0]) ** 2)
+            assert self.prior_variance is not None
+            return within + self._means(tau2 + self.prior_variance, self.about_prior)
         return within
 
     def _means(self, variance: float, squares: float) -> float:
@@ -62,8 +65,7 @@ class _Duplicates:
         if likelihood in (*_EXACT, "profile"):
             return conditional / (2 if likelihood == "profile" else 1)
         # A wrong prior can give the integrated likelihood a second peak, far above the first.
-        widest = self.q + self.n * (self.mean - self.prior[0]) ** 2 if self.prior else 0
-        nodes = np.linspace(-1, 1 + math.log1p(widest / self.w), 200).tolist()
+        nodes = np.linspace(-1, 1 + math.log1p(self.about_prior / self.w), 200).tolist()
         return conditional * math.exp(
             search.lowest(lambda x: -self.loglik(likelihood, conditional * math.exp(x)), nodes, 1e-8)
         )
@@ -121,7 +123,7 @@ class Precision(Result):
     @cached_property
     def estimates(self) -> dict[str, "Precision"]:
         """The result under every treatment that applies."""
-        names = [name for name in NOTES if name != "integrated" or self._duplicates.prior]
+        names = [name for name in NOTES if name != "integrated" or self._duplicates.prior_variance is not None]
         return {name: _estimate(self.pairs, self._duplicates, name, self.confidence_level) for name in names}
 
     @cached_property
@@ -175,18 +177,19 @@ def precision(
             "precision takes exactly two measurements of each item, with no larger sets, adjusters or links."
         )
     require_choice(likelihood, NOTES, "likelihood")
+    means = pairs.outcomes.mean(axis=0)
+    about_prior = 0.0
+    prior_variance = None
     if prior is not None or likelihood == "integrated":
         if prior is None or np.shape(prior) != (2,):
             raise InputError("Give the true values' mean and standard deviation as prior=(mean, sd) (--prior MEAN SD).")
-        prior = (
-            require_number(prior[0], "The prior mean", -1e50, 1e50),
-            require_number(prior[1], "The prior sd", 0, 1e50, closed=True),
-        )
-    means = pairs.outcomes.mean(axis=0)
+        mean = require_number(prior[0], "The prior mean", -1e50, 1e50)
+        prior_variance = require_number(prior[1], "The prior sd", 0, 1e50, closed=True) ** 2
+        about_prior = float(np.sum((means - mean) ** 2))
     w = float(np.sum((pairs.treated - pairs.control) ** 2) / 4)
     if not w:
         raise InputError("The duplicates agree in every pair, so the error is too small to see at this resolution.")
-    duplicates = _Duplicates(len(pairs), w, float(means.var() * len(pairs)), float(means.mean()), prior)
+    duplicates = _Duplicates(len(pairs), w, float(means.var() * len(pairs)), about_prior, prior_variance)
     return _estimate(pairs, duplicates, likelihood, require_level(confidence_level))
 
 

@@ -15,7 +15,10 @@ MOST_PAIRS = 100_000
 
 
 class UncensoredTimes:
-    """Uncensored times at their cells' midpoints, made exponential and divided by `scale`. θ is raw."""
+    """Uncensored times at their cells' midpoints, made exponential and divided by `scale`.
+
+    θ is in the data's own units.
+    """
 
     def __init__(self, pairs: Pairs, shape: float) -> None:
         self.shape = shape

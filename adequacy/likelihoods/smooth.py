@@ -41,8 +41,6 @@ class _Smooth(ABC):
             parameters[free] = values
             return parameters
 
-        if not free.any():
-            return start
         found = search.climb(
             lambda values: self.loglik(full(values)),
             lambda values: self.scores(full(values))[free].sum(axis=1),
@@ -143,13 +141,12 @@ class GammaLikelihood(_Smooth):
 
     def __init__(self, pairs: Pairs, shape: Shape) -> None:
         super().__init__(pairs, shape)
-        self._treated, self._control = pairs.events.astype(float)
-        self._count = self._treated + self._control
-        self._both = self._treated * self._control
+        treated, control = pairs.events.astype(float)
+        self._excess = treated - control
+        self._count = treated + control
+        self._both = treated * control
         self._event_logs = (self.logs * pairs.events).sum(axis=0)
-        self._totals = tuple(
-            x.sum() for x in (self._treated - self._control, self._count, self._both, self._event_logs)
-        )
+        self._totals = np.sum([self._excess, self._count, self._both, self._event_logs], axis=1)
 
     def _exposures(self, parameters: Array) -> Array:
         theta, _, log_mean, log_shape = parameters
@@ -171,7 +168,7 @@ class GammaLikelihood(_Smooth):
         frailty = (alpha + self._count) / (alpha + total)  # the pair effect's posterior mean, relative to the prior's
         return np.array(
             [
-                self._treated - self._control - frailty * (treated - control),
+                self._excess - frailty * (treated - control),
                 frailty * total - alpha * np.log1p(total / alpha) - self._both / (alpha + 1),
                 self._count - frailty * total,
                 self._count + shape * (self._event_logs - frailty * (treated * self.logs[0] + control * self.logs[1])),

@@ -140,11 +140,8 @@ class PValueSearch:
         """One component can spike between nodes while another is the larger at each of them."""
         around = zip(*(self._seen[node].parts for node in nodes), strict=True)
         for j, (before, here, after) in enumerate(around):
-            if (
-                max(before, after) <= here < self.bar
-                and min(before, after) < here
-                and (self._nodes > 12 or here > self.bar - 1)
-            ):
+            peaks = max(before, after) <= here and min(before, after) < here
+            if peaks and here < self.bar and (self._nodes > 12 or here > self.bar - 1):
                 lowest(partial(self._relief, j), nodes, 2e-3)
 
     def _relief(self, part: int, position: float) -> float:

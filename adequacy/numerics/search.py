@@ -123,7 +123,7 @@ def climb(
     root = np.linalg.cholesky(np.linalg.inv(information))
 
     def point(scaled: Array) -> Array:
-        return (start + root @ scaled).clip(*bounds)
+        return np.minimum(np.maximum(start + root @ scaled, bounds[0]), bounds[1])
 
     def loss(scaled: Array) -> float:
         return -value(point(scaled))

@@ -44,7 +44,8 @@ class Projection:
         z, first, second = _projected(model, residuals)
         length = _dot(first, first) + TINY
         before = _dot(second, second)
-        second = second - (_dot(first, second) / length)[:, None] * first
+        shared = (_dot(first, second) / length)[:, None] * first
+        second = np.subtract(second, shared, out=shared)
         after = _dot(second, second)
         distinct = after > 1e-20 * before  # with all S equal there is one direction only
         found = np.empty((len(z), 4))

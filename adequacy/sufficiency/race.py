@@ -28,10 +28,8 @@ class Race:
         treated, control = times.take(used, axis=1)
         u = treated / (treated + control)
         order = np.argsort(u)
-        through = np.zeros((2, u.size + 1), np.int32)
-        np.cumsum(events.take(used[order], axis=1), axis=1, out=through[:, 1:])
-        wins = through[0]
-        decided = wins + through[1, -1] - through[1]
+        wins, losses = np.cumulative_sum(events.take(used[order], axis=1), axis=1, dtype=np.int32, include_initial=True)
+        decided = wins + losses[-1] - losses
         return cls(u[order], np.array([wins[:-1], wins[1:]]), np.array([decided[:-1], decided[1:]]))
 
     @cached_property
