@@ -33,7 +33,7 @@ class Risks(Predicted):
         line = Line(self, self.rows, lam)
         line.bounded = True
         line.by_likelihood = self.rows.n_adjusters > 0
-        line.sparse = np.count_nonzero(self.rows.failed[0] != self.rows.failed[1]) < _MANY_DISCORDANT
+        line.sparse = int(np.sum(self.rows.failed[0] != self.rows.failed[1])) < _MANY_DISCORDANT
         return [line]
 
     def odds(self) -> list[Equations]:

@@ -229,8 +229,9 @@ class Recording:
         """Whether the lowest cell holds far more events than those after it, as when a few are rounded coarsely."""
         cells = self._times / self.steps.resolution
         zeros = np.count_nonzero(cells < 0.5)
-        # A density that falls steeply from zero fills the next two cells too.
-        if zeros <= np.count_nonzero(cells < 2.5) - zeros:
+        next_two = np.count_nonzero(cells < 2.5) - zeros
+        # A density that falls steeply from zero fills the next two cells too. Two events there show nothing.
+        if not zeros or (next_two > 2 and zeros <= 3 * next_two / 2):
             return False
         window = max(9, round(np.quantile(cells, 0.1)))
         near = np.count_nonzero(cells < window - 0.5)
