@@ -83,7 +83,7 @@ class LikelihoodTest(Test):
         effect = self.model.effect
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
         best = self.check(effect(ratios.estimate))
-        if best.pvalue <= alpha:
+        if math.log(best.pvalue) <= math.log(alpha):  # a count can land on α, and logs absorb the last digit
             return Inversion((), lambda: best, axis)
         room = self.bootstrap.fit_critical(alpha * self._share) - ratios.lack_of_fit
         low, high = map(effect, ratios.thetas(max(room, 1e-9)))
