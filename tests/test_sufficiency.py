@@ -51,7 +51,7 @@ def test_every_component_against_a_plain_loop(model, effect, n):
 
 @pytest.mark.parametrize("n", [5, 1001, 10_001, 40_000])
 @pytest.mark.parametrize("power", [0.9, 1, 1.04, 3])
-def test_the_binned_distance_and_fast_tail_match_scipy(n, power):
+def test_the_distance_and_fast_tail_match_scipy(n, power):
     u = np.random.default_rng(n).random(n) ** power
     u[:2] = 0, 1
     above, below = kolmogorov.distances(u)

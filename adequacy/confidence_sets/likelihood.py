@@ -83,7 +83,7 @@ class LikelihoodTest(Test):
         effect = self.model.effect
         axis = search.Axis(ratios.estimate, 0.1) if self.model.is_ratio else ratios.axis
         best = self.check(effect(ratios.estimate))
-        if math.log(best.pvalue) <= math.log(alpha):  # a count can land on α, and logs absorb the last digit
+        if best.pvalue <= alpha + 1e-12:  # a count of exceedances can land on α, but for float error
             return Inversion((), lambda: best, axis)
         room = self.bootstrap.fit_critical(alpha * self._share) - ratios.lack_of_fit
         low, high = map(effect, ratios.thetas(max(room, 1e-9)))
