@@ -208,8 +208,9 @@ class Line(Equations):
             variances *= (1 - sides.share) * rows.uses[0] + sides.share * rows.uses[1]
         return (weights * variances) @ weights.T
 
-    @cached_property
+    @property
     def _unadjusted(self) -> Arms:
+        """Not kept, since every reading would hold a copy of the events."""
         rows = self.rows
         events = rows.events * (1 - rows.tie * rows.failed[::-1]) if rows.tie else rows.events
         return Arms(rows.at_risk, events, np.empty((0, rows.sets.size)))
