@@ -87,3 +87,12 @@ def test_false_discovery_rates_by_hand_and_in_the_table_and_the_report(tmp_path)
     page = many.to_html(tmp_path / "many.html")
     assert "&lt;b&gt;4" in page
     assert "<b>" not in page
+
+
+def test_the_table_of_outcomes_gives_units_arms_and_what_was_dropped():
+    times = np.random.default_rng(0).exponential([[2000], [4000]], (2, 60))
+    outcomes = {"whole": times, "gaps": np.where(np.arange(60) < 7, np.nan, times)}
+    text = aq.analyse_many({name: aq.Pairs(*each, time_unit="days") for name, each in outcomes.items()}).summary()
+    assert "treated against control, not adjusted" in text
+    assert "(differences per 1,000 person-years)" in text
+    assert ["gaps", "53", "7"] in [line.split()[:3] for line in text.splitlines()]

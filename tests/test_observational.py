@@ -227,3 +227,24 @@ def test_a_reused_control_is_no_cluster_of_visits():
 
 def test_a_model_with_no_meaning_under_competing_events_is_no_rival():
     assert list(aq.power("multiplicative", effect=2, competing=1, n=20, n_simulations=10).rivals) == ["additive"]
+
+
+@pytest.mark.parametrize("effect", [0, 2])
+def test_an_adjuster_on_another_scale_does_not_pass_for_the_effects_scale(effect):
+    rng, runs, kept = np.random.default_rng(0), 30, []
+    for _ in range(runs):
+        z = rng.normal(size=(2, 500)) + np.c_[[0.5, 0]]
+        values = 20 * np.exp(0.4 * rng.normal(size=500) + 0.3 * z) + np.c_[[effect, 0]] + rng.normal(size=z.shape)
+        kept.append("difference" in aq.confidence_set(aq.Pairs(*values, adjust={"z": z}), models="difference"))
+    assert np.mean(kept) >= 0.95 - allowance(0.05, runs)
+
+
+def test_codes_for_censoring_must_be_in_the_data_and_may_be_several():
+    status = ["dead", "alive", "lost", "other", "dead", "dead"]
+    codes = {"treated_event": status, "control_event": status[::-1], "event_value": "dead"}
+    times = [1, 2, 3, 4, 5, 6], [7, 1, 5, 3, 2, 4]
+    assert list(aq.Pairs(*times, **codes, censored_value=["Alive", "lost"]).accounting.competing) == ["other"]
+    assert len(aq.Pairs(*times, **codes, censored_value=0).accounting.competing) == 3
+    for typed in ("alvie", ["alive", "lots"]):
+        with pytest.raises(aq.InputError, match=r"'alive', 'dead', 'lost', 'other'.*give 0 if none"):
+            aq.Pairs(*times, **codes, censored_value=typed)

@@ -118,7 +118,7 @@ def test_a_loosely_kept_first_visit_is_allowed_for_though_the_later_ones_do_not_
 def test_a_blanking_period_is_named_and_leaves_the_estimate_as_recorded():
     times = 0.1 + np.random.default_rng(0).exponential([[1], [2]], (2, 5000))
     result = aq.analyse(aq.Pairs(*times))
-    assert "begin suddenly at 0.1" in " ".join(result.summary().split())
+    assert "few before 0.1" in " ".join(result.summary().split())
     excess = np.sign(times[1] - times[0]).sum() / times.min(axis=0).sum()
     assert result.fits["hazard-difference"].effect == pytest.approx(excess)
 
@@ -165,3 +165,10 @@ def test_a_few_sharp_visits_are_noticed_among_fifty_pairs():
     rng, record = np.random.default_rng(0), g.at_visits(np.arange(1, 200) * 0.15, 3, 600)
     samples = (g.exponential("additive", 50, rng, censored=0.4, record=record) for _ in range(200))
     assert np.mean([pairs.recording.timing.cause == "step" for pairs in samples]) < 0.05
+
+
+def test_wide_bounds_say_what_they_do_to_the_estimate_and_can_leave_the_time_ratio_unbounded():
+    upper = 4 * np.ceil(np.random.default_rng(0).exponential([[2], [4]], (2, 300)) / 4)
+    result = aq.analyse(aq.Pairs(*upper, treated_lower=upper[0] - 4, control_lower=upper[1] - 4))
+    assert "pulls the hazard ratio's estimate towards 1" in " ".join(result.summary().split())
+    assert result.fits["time-ratio"].interval == (0, np.inf)

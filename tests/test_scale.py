@@ -185,3 +185,11 @@ def test_a_covariate_that_follows_the_curve_of_counts_is_no_departure_and_one_th
     control, x = rng.lognormal(1.5, 0.8, 5000), rng.normal(size=5000)
     counts = rng.poisson([curves.treated(0.5, control, "counts") * np.exp(0.1 * x), control])
     assert not aq.analyse(aq.Pairs(*counts, covariates={"x": x}), models="count-ratio").scale.fits
+
+
+def test_a_noisier_arm_keeps_its_proviso_when_no_scale_fits():
+    rng = np.random.default_rng(0)
+    values = rng.normal(50, 3, 500) + np.c_[[2, 0]] + rng.normal(0, [[6], [1]], (2, 500))
+    text = " ".join(aq.analyse(aq.Pairs(*values), kind="measurements").summary([50]).split())
+    assert "If both arms are equally noisy, no scale" in text
+    assert "no predictions, since no λ is compatible" in text

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import special
 
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
@@ -15,6 +16,8 @@ from adequacy.results import FrozenDict
 
 # A model with noise in its check can pass where the law has plainly failed. This is the p-value that shows it has.
 _PLAINLY = 1e-4
+# With a greater share of ties, the log hazard ratio is understated by more than about a twentieth.
+_MANY_TIES = 0.15
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,12 @@ def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = Non
     kept = [part for part in parts.values() if part.compatible]
     leading = [part for part in kept if part in lawful and not law_failed] or [p for p in kept if p not in lawful]
     no_effect = None if no_effect_pvalue is None else "excluded" if no_effect_pvalue <= alpha else "not excluded"
-    notes = (*_on_data(plan.sample), *_on_obstacles(list(parts.values())), *_on_models(plan.sample, kept, law_failed))
+    notes = (
+        *_on_data(plan.sample),
+        *_on_ties(plan, parts),
+        *_on_obstacles(list(parts.values())),
+        *_on_models(plan.sample, kept, law_failed),
+    )
     return Findings(parts, tuple(part.name for part in leading), FrozenDict(exclusions), law_failed, no_effect, notes)
 
 
@@ -139,6 +147,13 @@ def _on_data(sample: Sample) -> Iterator[Note]:
     recording = sample.recording
     if recording.strays and recording.timing.cause == "step" and recording.steps.resolution > 0:
         yield Note("off grid", value=recording.strays)
+
+
+def _on_ties(plan: Plan, parts: Mapping[str, ModelSet]) -> Iterator[Note]:
+    if "hazard-ratio" in parts and parts["hazard-ratio"].best:
+        rows = plan.problem.curves.rows
+        if (share := rows.cross_ties / np.count_nonzero(rows.mass)) > _MANY_TIES:
+            yield Note("ties", value=share)
 
 
 def _on_obstacles(parts: Sequence[ModelSet]) -> Iterator[Note]:

@@ -50,7 +50,7 @@ _OPTIONS = {
     },
     "how cells are read": {
         "event_value": "the code that marks an event, or a binary outcome's yes, if not 1, true or yes",
-        "censored_value": "the code for a censored time, if not 0, where further codes are competing events",
+        "censored_value": "the code for a censored time, if not 0; can be repeated; further codes are competing events",
         "missing": "a code for a missing value, such as 999; can be repeated; none: every other number is a true value",
         "decimal": "the decimal mark, . or , where a number could be read two ways",
         "date_format": "the form of dates, such as %%d/%%m/%%Y, where they could be read two ways",
@@ -63,6 +63,7 @@ _REPEATED = {"action": "append", "metavar": "X"}
 _FORMS: dict[str, dict[str, Any]] = {
     "covariates": _REPEATED,
     "missing": _REPEATED,
+    "censored_value": _REPEATED,
     "outcome": _REPEATED,
     "adjust": _REPEATED,
     "treated": _REPEATED,

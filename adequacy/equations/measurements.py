@@ -54,7 +54,8 @@ def _bounded(sample: Sample, deviations: Array, level: Array, step: Array | floa
     # A reach of at least a step keeps the bound smooth across the lattice of rounded values.
     reach = members.each(np.maximum(_REACH * typical, step + 1e-100))
     length = np.hypot(deviations, reach)
-    arm = sample.arm
+    # With the arm itself, an adjuster that acts on another scale would pass for a trend in the effect.
+    arm = sample.unexplained_arm
     scores = members.set_total(arm * deviations / length)
     gain = arm * (reach / length) ** 2 / length
     information = members.set_total(gain * arm)
@@ -133,8 +134,9 @@ class MeasurementCurves(Curves):
         self.relative = values / self.level
         self.design = np.vstack([sample.arm, sample.pairs.adjusters.columns])
         self.products = self.design @ self.design.T
-        unexplained = np.linalg.solve(self.products, self.design)[0] if len(self.design) > 1 else sample.arm
-        self.sandwich = Sandwich(sample.pairs, len(self.design), sample.pairs.members.set_total(unexplained**2))
+        self.sandwich = Sandwich(
+            sample.pairs, len(self.design), sample.pairs.members.set_total(sample.unexplained_arm**2)
+        )
 
     @cached_property
     def _with_zeros(self) -> Amounts:

@@ -15,6 +15,10 @@ from adequacy.equations.rows import Rows
 from adequacy.models.sample import Sample
 from adequacy.results import Array
 
+# A time that could be zero stands at this share of its upper bound. A log ratio past the limit rests on that alone.
+_AT_ZERO = 1e-6
+_LIMIT = 9.0
+
 
 class Rescaled(Equations):
     """The stratified log-rank sums of these `times`, rescaled. The parameters are log ρ and the adjusters' slopes."""
@@ -77,9 +81,11 @@ def readings(sample: Sample) -> list[Equations]:
     bounds = sample.bounds
     found: list[Equations] = [Rescaled(sample, sample.pairs.members.values if bounds.guessed else bounds.time)]
     if bounds.inexact or bounds.blur:
-        earliest = np.maximum(bounds.lower - bounds.blur, 1e-6 * bounds.upper)
+        earliest = np.maximum(bounds.lower - bounds.blur, _AT_ZERO * bounds.upper)
         for early in (sample.pairs.members.treated, ~sample.pairs.members.treated):
             found.append(Rescaled(sample, np.where(early, earliest, bounds.upper + bounds.blur)))
     if (timing := sample.recording.timing).cause == "late start":
-        found.append(Rescaled(sample, np.maximum(bounds.time - timing.delays[0], 1e-6 * bounds.time)))
+        found.append(Rescaled(sample, np.maximum(bounds.time - timing.delays[0], _AT_ZERO * bounds.time)))
+    for reading in found[1:]:
+        reading.limit = _LIMIT
     return found

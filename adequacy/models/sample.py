@@ -104,6 +104,14 @@ class Sample:
         return self.pairs.members.centred(self.pairs.members.treated * 1.0)
 
     @cached_property
+    def unexplained_arm(self) -> Array:
+        """The `arm` less its regression on the adjusters."""
+        columns = self.pairs.adjusters.columns
+        if not len(columns):
+            return self.arm
+        return self.arm - np.linalg.lstsq(columns @ columns.T, columns @ self.arm)[0] @ columns
+
+    @cached_property
     def typical_time(self) -> float:
         """The geometric mean of the positive event times."""
         times = self.pairs.members.values[self.pairs.members.events]

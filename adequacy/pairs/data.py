@@ -104,7 +104,7 @@ class Pairs(Result):
     treated_event, control_event : sequence or constant, optional
         1, true or yes for an event, and 0, false or no for a censored time.
     event_value, censored_value : optional
-        The codes for an event and for a censored time, if they are others. Any further code is a competing event.
+        The code for an event, and the code or codes for a censored time. Any further code is a competing event.
         Without events, `event_value` is the level of a two-level outcome that counts as yes.
     covariates : mapping, optional
         A value for each pair, by name. Is the effect the same at every value?

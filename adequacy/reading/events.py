@@ -57,12 +57,14 @@ def _read_codes(column: Column, options: Options) -> tuple[Array, dict[str, str]
     others = [label for label in present if label not in numbers]
     if "event_value" in options and others and not numbers:
         raise InputError(f"The event codes are {present[:6]}, and event_value= (--event-value) is none of them.")
-    censored = options.get("censored_value", others[0] if len(others) == 1 else 0)
-    causes = [label for label in others if not same_label(label, censored)]
-    if causes and causes == others and "censored_value" not in options:
+    censored = np.ravel(np.array(options.get("censored_value", others if len(others) == 1 else 0), object))
+    causes = [label for label in others if not any(same_label(label, code) for code in censored)]
+    # A mistyped code would make every censored time a competing event.
+    unseen = [code for code in censored if not any(same_label(label, code) for label in others)]
+    if causes and unseen and not ("censored_value" in options and same_label(unseen[0], 0)):
         raise InputError(
-            f"The event codes are {present[:6]}. Say which marks a censored time with censored_value= "
-            "(--censored-value). The others are then competing events."
+            f"The event codes are {present[:6]}. Say which of them mark a censored time with censored_value= "
+            "(--censored-value), or give 0 if none does. The others are then competing events."
         )
     numbers |= dict.fromkeys(others, 0)
     numbers |= {label: number for number, label in enumerate(causes, 2)}

@@ -3,9 +3,11 @@
 from adequacy.analysis import Analysis
 from adequacy.analysis.many import Analyses
 from adequacy.report.blocks import Block, Row, TableBlock, TextBlock, filled
-from adequacy.report.formats import count, estimate, listing, percent, pvalue
+from adequacy.report.formats import count, listing, percent, pvalue
+from adequacy.report.words import Words
 
 _LISTED = 20
+_OPEN = {-2.0: "<-2", 2.0: ">2"}
 
 
 def most_often(many: Analyses) -> str:
@@ -21,15 +23,28 @@ def most_often(many: Analyses) -> str:
 
 
 def _row(label: str, result: Analysis, adjusted: float) -> Row:
-    row = {"outcome": label, "pairs": f"{len(result.pairs):,}"}
+    words = Words(result)
+    dropped = len(result.pairs.dropped)
+    row = {"outcome": label, "pairs": f"{len(result.pairs):,}", "dropped": f"{dropped:,}" if dropped else ""}
     for name in result.sample.kind.opening:
         fit = result.fits.get(name) or next((fit for fit in result.opening if fit.model.name == name), None)
-        row[name.replace("-", " ")] = estimate(fit.contrast, fit.contrast_interval) if fit else ""
+        row[name.replace("-", " ")] = words.estimate(fit.model, fit.contrast, fit.contrast_interval) if fit else ""
+    row["difference is"] = words.per.strip()
     row |= {"p": pvalue(result.no_effect_pvalue), "FDR": pvalue(adjusted), "λ": ""}
     if (scale := result.scale) and scale.identified:
-        low, high = scale.lam_interval
-        row["λ"] = f"{scale.lam:z.1f} ({low:z.1f} to {high:z.1f})"
+        best, low, high = (_OPEN.get(lam, f"{lam:z.1f}") for lam in (scale.lam, *scale.lam_interval))
+        row["λ"] = f"{best} ({low} to {high})"
     return row
+
+
+def _design(many: Analyses) -> list[str]:
+    """The arms and the adjusters, if all the outcomes have the same."""
+    designs = {(each.pairs.origin.arms, each.pairs.adjusters.names) for each in many.results.values()}
+    if len(designs) != 1:
+        return []
+    (treated, control), adjusters = designs.pop()
+    adjusted = f"adjusted for {listing(adjusters)}" if adjusters else "not adjusted beyond the matching"
+    return [f"Effects are for {treated} against {control}, {adjusted}."]
 
 
 def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
@@ -49,6 +64,10 @@ def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
     if len(labels) > most:
         labels = sorted(labels, key=lambda label: many[label].no_effect_pvalue)[:most]
         title += f", for the {most} outcomes with the least p-values"
+    rows = [_row(label, many[label], many.fdr[label]) for label in labels]
+    if len(units := {row["difference is"] for row in rows} - {""}) == 1:
+        title += f" (differences {units.pop()})"
+        rows = [row | {"difference is": ""} for row in rows]
     notes = [f"{label}: {message}" for label, message in list(many.errors.items())[:most]]
     if len(many.errors) > most:
         notes.append(f"{len(many.errors) - most:,} more could not be analysed.")
@@ -60,9 +79,9 @@ def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
     alpha = 1 - many.confidence_level
     effects = f'"No effect" is excluded for {len(many.discoveries):,}, at a false discovery rate of {percent(alpha)}.'
     return [
-        TextBlock([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be."]),
+        TextBlock([f"{count(len(many), 'outcome')} analysed; {len(many.errors):,} could not be.", *_design(many)]),
         TextBlock([effects, most_often(many)], "verdict"),
-        TableBlock(title, filled([_row(label, many[label], many.fdr[label]) for label in labels])),
+        TableBlock(title, filled(rows)),
         TableBlock("Outcomes by model", tallies),
         TextBlock(notes, "notes"),
     ]

@@ -71,7 +71,8 @@ def _left_out(pairs: Pairs) -> Iterator[str]:
 def _events(pairs: Pairs) -> Iterator[str]:
     if coding := pairs.origin.event_coding:
         treated, control = pairs.accounting.events_by_arm
-        yield f"Events ({_codes(coding)}): {treated:,} against {control:,}."
+        repeats = "" if pairs.accounting.people in (None, pairs.members.values.size) else ", counted in every set"
+        yield f"Events ({_codes(coding)}){repeats}: {treated:,} against {control:,}."
         for code, (treated, control) in pairs.accounting.competing.items():
             yield f"Competing events of code {code}: {treated:,} against {control:,}."
 
@@ -91,7 +92,7 @@ def _recorded(sample: Sample) -> str:
         case "rough visits":
             return f", which cluster about {step:.3g} apart, so any rounding or delay of that size is allowed for"
         case "late start":
-            return f", which begin suddenly at {timing.delays[0]:.3g}, so any delay of that size is allowed for"
+            return f", few before {timing.delays[0]:.3g} and then many, so a delay of up to that is allowed for"
         case "heaping" if heap := recording.steps.heap:
             return f", some heaped at multiples of {heap.step:.3g}, which is allowed for"
     if not step:

@@ -13,6 +13,10 @@ from adequacy.report.formats import count, digits_for, listing, number, p_equals
 from adequacy.report.words import Words
 
 _KEY = "0 is a ratio, 1 a difference"
+_PROVIDED: dict[str | None, str] = {
+    "own level": "If both arms are equally noisy, ",
+    "time": "Unless time itself changes it, ",
+}
 _KIND = "kind={0!r} (--kind {0})"
 ADVICE = " A predictor of the level would help (--covariate)."
 
@@ -83,13 +87,14 @@ def scale(result: Analysis, words: Words) -> str:
     found = result.scale
     if found is None:
         return f"The scale on which the effect is constant cannot be estimated: {result.scale_obstacle}."
+    provided = _PROVIDED.get(found.witness, "")
     if not found.fits and found.best.worst:
         name = found.best.worst[0]
+        start = f"{provided}no" if provided and name == "scale" else "No"
         how = {"scale": "it changes with the level", "symmetry": "the differences are skewed"}
         cause = how.get(name, f"it changes with {name.removesuffix(' (covariate)')}")
-        return (
-            f"No scale makes the effect on the {words.level} constant: {cause} on every one ({p_equals(found.pvalue)})."
-        )
+        evidence = p_equals(found.pvalue)
+        return f"{start} scale makes the effect on the {words.level} constant: {cause} on every one ({evidence})."
     if not found.identified:
         helps = "" if result.pairs.covariates else ADVICE
         if result.findings.no_effect == "not excluded":
@@ -99,12 +104,14 @@ def scale(result: Analysis, words: Words) -> str:
     if found.changes_with_time:
         return f"The effect changes with time on every scale from a ratio to a difference, and least at {estimate}."
     low, high = found.lam_interval
-    if high < 0.5 or low > 0.5:
+    if high < 0 or low > 1:
+        place = "is neither a constant ratio nor a constant difference. It changes least at"
+    elif high < 0.5 or low > 0.5:
         place = "is nearer a ratio than a difference:" if high < 0.5 else "is nearer a difference than a ratio:"
     else:
         place = "lies between a ratio and a difference:" if low > 0 and high < 1 else "is most nearly constant at"
-    provided = {"own level": "If both arms are equally noisy, the", "time": "Unless time itself changes it, the"}
-    return f"{provided.get(found.witness or '', 'The')} effect {place} {estimate}."
+    start = f"{provided}the" if provided else "The"
+    return f"{start} effect {place} {estimate}."
 
 
 def lam(found: Scale | FamilyFit, remark: str = "") -> str:
@@ -113,7 +120,8 @@ def lam(found: Scale | FamilyFit, remark: str = "") -> str:
     places = max(2, math.ceil(1 - math.log10(min(max(end - start, 1e-9), 4))))
     values = found.lam, start, end
     best, low, high = (f"{x:z.{places}f}" if abs(x) < 2 else f"{math.copysign(2, x):g} or beyond" for x in values)
-    return f"λ = {best} (range {low} to {high}{remark})"
+    span = low if low == high else f"{low} to {high}"
+    return f"λ = {best} (range {span}{remark})"
 
 
 def status(part: ModelSet, cause: Exclusion | None = None) -> str:
@@ -210,6 +218,11 @@ def note(found: Note) -> str:
             return f"{count(round(found.value), 'value')} off the grid of the rest: taken to its nearest step."
         case "cannot apply":
             return f"{listing(found.names)} cannot apply: {found.reason}."
+        case "ties":
+            return (
+                f"In {found.value:.0%} of the comparisons, it is not known which arm failed first. That pulls "
+                "the hazard ratio's estimate towards 1, and widens its interval."
+            )
         case "free shape":
             return "For Weibull times, try --shape free (result.free_shape)."
         case "other kinds":

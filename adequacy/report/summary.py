@@ -44,7 +44,7 @@ def _models(result: Analysis, words: Words) -> TableBlock:
     return TableBlock(f"Differences are{words.per}." if differences and words.per.startswith(" per") else "", rows)
 
 
-def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> TableBlock:
+def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> Block:
     """The treated level at each control level or, failing that, the effect in the groups that seem to differ."""
     scale = result.scale
     asked = levels is not None
@@ -54,6 +54,8 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
             return by_group((change for change in changes if change.name in result.varies_with), words)
         digits = digits_for((scale.seen[1], scale.seen[3]), least=2)
         levels = np.unique([float(f"{level * words.factor:.{digits}g}") for level in scale.seen[1:4]]) / words.factor
+    elif scale and not scale.compatible:
+        return TextBlock(["There are no predictions, since no λ is compatible."])
     rows = []
     for *found, outside in zip(*result.predictions(levels).values(), strict=True):
         control, treated, low, high = np.multiply(found, words.factor)
