@@ -89,18 +89,22 @@ def recorded():
     return _pooled(RECORDED, {50: 80, 1000: 80, 4000: 80})
 
 
+def _any_way(step, times, limits, rng):
+    way = rng.choice(list(g.ROUND))
+    return g.rounded(step * (2 if way == "nearest" else 1), way)(times, limits, rng)
+
+
 def rounding():
     """Rounded times without censoring.
 
-    Per cent coverage when neither the resolution nor the rounding is stated, pooled over `nearest`, `down` and `up`:
-    210 samples for each model at 200 pairs, 90 at 5,000 and 60 at 100,000 (simulation error 1.5, 2.3 and 2.8). The
-    lowest cell holds about the stated share of times.
+    Per cent coverage when neither the resolution nor the rounding is stated, which is `nearest`, `down` or `up` at
+    random: 400 samples for each model at 200 pairs, 150 at 5,000 and 80 at 100,000 (simulation error 1.1, 1.8 and 2.4).
+    The lowest cell holds about the stated share of times.
     """
     steps = {0.02: 0.012, 0.1: 0.065, 0.3: 0.26}
-    for (n, count), (share, step) in product({200: 70, 5000: 30, 100_000: 20}.items(), steps.items()):
-        records = [g.rounded(step * (2 if way == "nearest" else 1), way) for way in g.ROUND]
-        found = [times(n, count, (share, i), powered=0.2 * (n < 10**5), record=r) for i, r in enumerate(records)]
-        yield {"pairs": f"{n:,}", "lowest cell": f"{share:.0%}"} | cells(np.concatenate(found, axis=1))
+    for (n, count), (share, step) in product({200: 400, 5000: 150, 100_000: 80}.items(), steps.items()):
+        found = times(n, count, share, powered=0.15 * (n < 10**5), record=partial(_any_way, step))
+        yield {"pairs": f"{n:,}", "lowest cell": f"{share:.0%}"} | cells(found)
 
 
 def effect_sizes():
