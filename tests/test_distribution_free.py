@@ -93,6 +93,13 @@ def test_counts_have_mantel_and_haenszels_estimates_and_a_sandwich_error():
     assert plain < difference.se < 1.1 * plain
 
 
+@pytest.mark.parametrize(("step", "component"), [(2.0, "scale"), (4.0, "effect")])
+def test_rounding_does_not_bend_a_constant_ratio(step, component):
+    """The first case fails without the regression of the level, and the second without Sheppard's correction."""
+    pairs = g.measurements("ratio", 1_000_000, np.random.default_rng(0), step=step)
+    assert abs(aq.check(pairs, "ratio", effect=EFFECTS["ratio"]).components[component].statistic) < 3
+
+
 def test_the_difference_has_the_paired_t_interval():
     assert_allclose(aq.fit(aq.datasets.load("sleep"), "difference").interval, [0.7001142367, 2.459885763])
 

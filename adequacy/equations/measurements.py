@@ -41,10 +41,12 @@ class _Bounded:
     gain: Array
 
 
-def _bounded(sample: Sample, deviations: Array, level: Array, step: Array | float, asked: int) -> _Bounded:
+def _bounded(
+    sample: Sample, deviations: Array, level: Array, step: Array | float, asked: int, rounding: Array | None = None
+) -> _Bounded:
     """The arms' difference in bounded deviations from the set's mean, weighted by functions of its `level`.
 
-    `step` is the rounding step on the deviations' scale.
+    `step` is the rounding step on the deviations' scale, and `rounding` the variance that it adds to each member.
     """
     members = sample.pairs.members
     rank = _ranks(level)
@@ -59,6 +61,12 @@ def _bounded(sample: Sample, deviations: Array, level: Array, step: Array | floa
     scores = members.set_total(arm * deviations / length)
     gain = arm * (reach / length) ** 2 / length
     information = members.set_total(gain * arm)
+    if rounding is not None:
+        # Rounding adds more noise to one arm, so the level is regressed on the difference to leave them uncorrelated.
+        contrast = arm / members.each(members.precision)
+        variance = np.maximum((typical / _TYPICAL) ** 2, members.set_total(contrast**2 * rounding))
+        slope = members.set_mean(contrast * rounding) / (variance + 1e-100)
+        rank = _ranks(level - slope * members.set_total(contrast * deviations))
     weights = centred(np.vstack([rank, rank, sample.columns])[:asked], information)
     if members.cluster is not None:
         weights[0] -= cluster_means(weights[0], information, members)
@@ -75,13 +83,16 @@ def _confirming(members: Members, aligned: Array, rising: bool) -> Array:
 
 
 class Shift(Equations):
-    """Least squares within sets, after the Box-Cox transform. The parameters are the gap and the adjusters' slopes."""
+    """Least squares within sets, after the Box-Cox transform. The parameters are the gap and the adjusters' slopes.
+
+    The values are read as recorded, or as `rounded`, with an error that is uniform across one step.
+    """
 
     statistic = "wald"
     linear = True
     limit = 1e100
 
-    def __init__(self, curves: "MeasurementCurves", lam: float) -> None:
+    def __init__(self, curves: "MeasurementCurves", lam: float, *, rounded: bool = False) -> None:
         self._curves = curves
         self._lam = lam
         self._members = members = curves.sample.pairs.members
@@ -90,6 +101,11 @@ class Shift(Equations):
         self.sandwich = curves.sandwich
         self.start = np.zeros(len(curves.design))
         self._values = curves.relative - 1 if lam == 1 else special.boxcox(curves.relative, lam)
+        self._rounding = None
+        if rounded:
+            self._rounding = (curves.sample.resolution / curves.level * curves.relative ** (lam - 1)) ** 2 / 12
+            # Sheppard's correction: half the error's variance times the transform's curvature.
+            self._values -= (lam - 1) / 2 * self._rounding / curves.relative**lam
         self._level = members.set_mean(self._values)
         self._centred = self._values - members.each(self._level)
 
@@ -106,7 +122,7 @@ class Shift(Equations):
         if not asked:
             return Terms(values, -curves.products, expected=expected)
         level = self._level if members.paired else self._level - parameters[0] * members.set_mean(members.treated)
-        found = _bounded(curves.sample, deviations, level, self._step(), asked)
+        found = _bounded(curves.sample, deviations, level, self._step(), asked, self._rounding)
         slopes = found.weights @ members.set_total(found.gain * curves.design).T
         return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
 
@@ -144,7 +160,11 @@ class MeasurementCurves(Curves):
 
     def at(self, lam: float) -> list[Equations]:
         """A zero has no logarithm, so the ratio is then that of the means, and the curve is taken as a line."""
-        return [Shift(self, lam)] if self._positive or lam == 1 else list(self._with_zeros.at(lam))
+        if lam != 1 and not self._positive:
+            return list(self._with_zeros.at(lam))
+        if lam != 1 and self.sample.resolution:
+            return [Shift(self, lam), Shift(self, lam, rounded=True)]
+        return [Shift(self, lam)]
 
     @property
     def control_mean(self) -> float:

@@ -128,5 +128,6 @@ def heavy_tails():
     """
     settings = {"t, 2 degrees of freedom": {"errors": "t2"}, "skewed errors": {"errors": "skewed"}}
     settings |= {"normal, rounded to 1": {"step": 1.0}, "t, rounded to 0.5": {"errors": "t2", "step": 0.5}}
+    settings |= {f"normal, rounded to {step}": {"step": float(step)} for step in (2, 4)}
     yield from _rows(g.measurements, ("difference", "ratio"), settings, MORE)
     yield from _unequal(g.measurements, ("difference", "ratio"))
