@@ -67,6 +67,11 @@ class Words:
             return f" {self.origin.unit}"
         return self.per if model.per_level else ""
 
+    def label_unit(self, model: Model) -> str:
+        """The unit as it follows a name and not a number."""
+        unit = self.unit_of(model)
+        return f" ({self.origin.unit})" if unit.strip() == self.origin.unit and unit else unit
+
     def scaled(self, model: Model, *intervals: Interval) -> list[Interval]:
         factor = self.scale_of(model)
         return [(low * factor, high * factor) for low, high in intervals]

@@ -78,4 +78,4 @@ def draw_change(result: Analysis, change: Change, model: Model, *, ax: Axes) -> 
     if not groups:
         write(ax, "no group has an estimate", (0.5, 0.75), ha="center")
     title = naming.heading(result[model.name]) if fit else model.name
-    finish(ax, title, along, model.contrast_name + words.unit_of(model), borderaxespad=gap)
+    finish(ax, title, along, model.contrast_name + words.label_unit(model), borderaxespad=gap)

@@ -65,7 +65,7 @@ def _rows(result: Found) -> Iterator[_Row]:
 
 def _row(part: ModelSet, name: str, words: Words, fit: Fit | None = None) -> _Row:
     model = part.model
-    name = short(name, 34) + words.unit_of(model)
+    name = short(name, 34) + words.label_unit(model)
     if fit:
         text = words.estimate(model, fit.contrast, fit.contrast_interval)
         text += "" if part.compatible else ", not constant"
