@@ -193,3 +193,14 @@ def test_a_noisier_arm_keeps_its_proviso_when_no_scale_fits():
     text = " ".join(aq.analyse(aq.Pairs(*values), kind="measurements").summary([50]).split())
     assert "If both arms are equally noisy, no scale" in text
     assert "no predictions, since no λ is compatible" in text
+
+
+@pytest.mark.parametrize("ratio", [1e3, 1e5])
+@pytest.mark.parametrize("lam", [0, 0.15])
+def test_the_scale_of_counts_that_differ_a_thousandfold(lam, ratio):
+    rng = np.random.default_rng(0)
+    control = rng.lognormal(np.log(20), 0.8, 300)
+    gap = special.boxcox(20 * ratio, lam) - special.boxcox(20, lam)
+    treated = special.inv_boxcox(special.boxcox(control, lam) + gap, lam)
+    scale = aq.analyse(aq.Pairs(rng.poisson(treated), rng.poisson(control)), kind="counts").scale
+    assert scale.lam == pytest.approx(lam, abs=0.05)

@@ -148,7 +148,7 @@ class CountLine(AmountLine):
         if asked < 2 or self.lam in (0, 1):
             return found
         law = self.curves.law
-        treated, control = boxcox.point(self.lam, parameters[0], law.levels)
+        treated, control = boxcox.point(self.lam, parameters[0], law.levels, boxcox.CHORD_REACH)
         slope, intercept = self.line(parameters[0], law.levels)
         departure = law.chances @ (treated - slope * control - intercept) ** 2
         return replace(found, noise=np.r_[0, self.curves.reach * departure])

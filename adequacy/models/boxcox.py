@@ -51,8 +51,10 @@ def orthogonal(log_rate: Array, lam: float) -> Array:
     return (math.log(2) - np.logaddexp(-lam * log_rate[0], -lam * log_rate[1])) / lam
 
 
-# Half the log ratio of the arms, along the curve. The tangent's point goes no further.
-_HALF_LOGS = np.linspace(-3, 3, 601)
+# The furthest that a point goes along the curve, in half the log ratio of the arms. Tangents grow steep without bound
+# near the curve's end, so they stop at a ratio of 400. A chord needs no such limit, and counts can differ by far more.
+_TANGENT_REACH = 3
+CHORD_REACH = 12
 
 
 def gap(lam: float, log_ratio: Array | float) -> Array:
@@ -62,16 +64,18 @@ def gap(lam: float, log_ratio: Array | float) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _gaps(lam: float) -> Array:
-    return gap(lam, 2 * _HALF_LOGS)
+def _curve(lam: float, reach: int) -> tuple[Array, Array]:
+    half_logs = np.linspace(-reach, reach, 200 * reach + 1)
+    return gap(lam, 2 * half_logs), half_logs
 
 
-def point(lam: float, size: float, level: Array) -> tuple[Array, Array]:
+def point(lam: float, size: float, level: Array, reach: int = _TANGENT_REACH) -> tuple[Array, Array]:
     """The treated and control levels on the curve whose gap has this size, where their mean is nearest to `level`."""
-    half_log = np.interp(size / level**lam, _gaps(lam), _HALF_LOGS)
+    gaps, half_logs = _curve(lam, reach)
+    half_log = np.interp(size / level**lam, gaps, half_logs)
     if lam and size:
-        furthest = math.exp(min(max(math.log(abs(size) / _gaps(lam)[-1]) / lam, -30), 30))
-        level = np.where(np.abs(half_log) < _HALF_LOGS[-1], level, furthest)
+        furthest = math.exp(min(max(math.log(abs(size) / gaps[-1]) / lam, -30), 30))
+        level = np.where(np.abs(half_log) < reach, level, furthest)
     lead = np.tanh(half_log)
     return level * (1 + lead), level * (1 - lead)
 
@@ -100,7 +104,7 @@ def chord(lam: float, size: float, law: LevelLaw) -> tuple[Array, Array]:
     """The line from which the curve departs by nothing on average, and with no trend."""
     slope, _ = tangent(lam, size, np.ones(1))
     trend = law.chances * (law.chances @ law.witness - law.witness)
-    treated, control = point(lam, size, law.levels)
+    treated, control = point(lam, size, law.levels, CHORD_REACH)
     # Where the levels do not vary, or the curve has no room for that, the tangent takes over.
     slope = (trend @ treated + 1e-6 * slope) / (trend @ control + 1e-6)
     return slope, law.chances @ treated - slope * (law.chances @ control)
