@@ -126,7 +126,7 @@ def test_equal_clusters_give_the_t_interval_of_their_means():
 @pytest.mark.parametrize("kind", curves.MAKE)
 @pytest.mark.parametrize(
     ("design", "ignoring"),
-    [({"adjusters": 2, "imbalance": 0.8}, {"adjusted": False}), ({"reuse": 15}, {"linked": False})],
+    [({"adjusters": 2, "imbalance": 1.5}, {"adjusted": False}), ({"reuse": 50}, {"linked": False})],
 )
 def test_the_interval_covers_only_if_the_design_is_allowed_for(kind, design, ignoring):
     def covered(**more):
