@@ -12,7 +12,6 @@ from adequacy.models import KINDS
 from adequacy.models.checks import About, Component
 from adequacy.models.sample import Sample
 from adequacy.models.shapes import free_shape_obstacle
-from adequacy.results import FrozenDict
 
 # A model with noise in its check can pass where the law has plainly failed. This is the p-value that shows it has.
 _PLAINLY = 1e-4
@@ -83,7 +82,7 @@ class Findings:
 
 
 def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = None) -> Findings:
-    parts = FrozenDict({part.name: part for found in sets for part in found})
+    parts = frozendict({part.name: part for found in sets for part in found})
     plan = sets[0].plan
     alpha = 1 - sets[0].confidence_level
     out = [part for part in parts.values() if part.best and not part.compatible]
@@ -99,7 +98,7 @@ def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = Non
         *_on_obstacles(list(parts.values())),
         *_on_models(plan.sample, kept, law_failed),
     )
-    return Findings(parts, tuple(part.name for part in leading), FrozenDict(exclusions), law_failed, no_effect, notes)
+    return Findings(parts, tuple(part.name for part in leading), frozendict(exclusions), law_failed, no_effect, notes)
 
 
 def _priority(item: tuple[str, Component]) -> tuple[int, bool, float]:

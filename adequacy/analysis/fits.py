@@ -13,7 +13,7 @@ from adequacy.models import Model
 from adequacy.models.sample import Sample
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
-from adequacy.results import Array, Curve, FrozenDict, Interval, Result
+from adequacy.results import Array, Curve, Interval, Result
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def finish(
         profile.shape_ends(confidence_level) if profile.shape_ends else None,
         sample.reference_time if profile.shape_ends else None,
         profile.sandwich_se and (float(profile.sandwich_se * slope) if math.isfinite(se) else math.inf),
-        FrozenDict(profile.nuisance),
-        FrozenDict(adjusters),
+        frozendict(profile.nuisance),
+        frozendict(adjusters),
         profile,
     )

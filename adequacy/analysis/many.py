@@ -4,9 +4,12 @@ import os
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from pandas import DataFrame
+lazy from scipy.stats import binom, false_discovery_control
 
 from adequacy.analysis.run import Analysis, analyse
 from adequacy.analysis.setting import parts
@@ -16,11 +19,8 @@ from adequacy.models import Models
 from adequacy.models.draws import as_seed
 from adequacy.numerics.parallel import spread
 from adequacy.pairs import Pairs
-from adequacy.results import FrozenDict, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from pandas import DataFrame
+from adequacy.results import Result
+lazy from adequacy import report
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,8 @@ class Analyses(Result):
 
     @cached_property
     def fdr(self) -> Mapping[str, float]:
-        from scipy.stats import false_discovery_control
-
         pvalues = [result.no_effect_pvalue for result in self.results.values()]
-        return FrozenDict(dict(zip(self.results, np.ravel(false_discovery_control(pvalues)).tolist(), strict=True)))
+        return frozendict(dict(zip(self.results, np.ravel(false_discovery_control(pvalues)).tolist(), strict=True)))
 
     @property
     def discoveries(self) -> tuple[str, ...]:
@@ -97,8 +95,6 @@ class Analyses(Result):
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:
-        from scipy.stats import binom
-
         checked: dict[str, list[ModelSet]] = {}
         for result in self.results.values():
             for part in parts(result):
@@ -120,21 +116,21 @@ class Analyses(Result):
         tallies = [tally for tally in self.tallies if tally.distribution_free] or self.tallies
         return tuple(tally for tally in tallies if tally.compatible == max(other.compatible for other in tallies))
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas data frame with one row for each outcome and model, and one for each outcome that failed."""
-        return self._report.records.to_frame(self)
+        return report.records.to_frame(self)
 
     def to_csv(self) -> str:
         """The same rows as CSV. A label that a spreadsheet would take for a formula starts with an apostrophe."""
-        return self._report.records.to_csv(self)
+        return report.records.to_csv(self)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """How often each model is excluded, beside what chance alone would do."""
-        return self._report.plots.many(self, ax=ax)
+        return report.plots.many(self, ax=ax)
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, command: str | None = None) -> str:
         """The self-contained report, also written to `path` if given."""
-        return self._report.html.many_page(self, path, command)
+        return report.html.many_page(self, path, command)
 
 
 def analyse_many(
@@ -178,7 +174,7 @@ def analyse_many(
     found = dict(zip(labels, spread(task, list(outcomes.values()), n_jobs, "outcomes"), strict=True))
     errors = {label: result for label, result in found.items() if isinstance(result, str)}
     results = {label: result for label, result in found.items() if not isinstance(result, str)}
-    return Analyses(labels, FrozenDict(results), FrozenDict(errors), confidence_level)
+    return Analyses(labels, frozendict(results), frozendict(errors), confidence_level)
 
 
 def _attempt(

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 from scipy import optimize, special
+lazy from matplotlib.axes import Axes
 
 from adequacy.analysis.run import Analysis
 from adequacy.analysis.truths import Truth, fitted, stated
@@ -21,10 +22,8 @@ from adequacy.models.draws import Seed, as_seed
 from adequacy.models.simulation import Scenario
 from adequacy.numerics.parallel import replicate
 from adequacy.pairs.limits import MAX_PAIRS, MIN_PAIRS
-from adequacy.results import Array, FrozenDict, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from adequacy.results import Array, Result
+lazy from adequacy import report
 
 # The name under which the power for a narrow range of λ is listed among the rivals.
 WIDTH = "scale"
@@ -105,9 +104,9 @@ class Power(Result):
     def __getitem__(self, name: str) -> Rival:
         return self.rivals[require_choice(name, self.rivals, "rival")]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The power curves."""
-        return self._report.plots.power(self, ax=ax)
+        return report.plots.power(self, ax=ax)
 
 
 def power(
@@ -188,7 +187,7 @@ def power(
     for name in goals:
         searched, needed = _search(partial(run, name), target, n_simulations, max_pairs) if target else ((), None)
         found[name] = Rival(name, tuple(run(name, size, n_simulations) for size in sizes), searched, needed)
-    return Power(truth.model, truth.effect, truth.scenario, FrozenDict(found), target, width, max_pairs, level, seed)
+    return Power(truth.model, truth.effect, truth.scenario, frozendict(found), target, width, max_pairs, level, seed)
 
 
 def _succeeds(truth: Truth, goal: Model | float, n: int, method: str, level: float, rng: np.random.Generator) -> bool:

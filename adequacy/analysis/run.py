@@ -5,9 +5,12 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
+lazy from pandas import DataFrame
 
 from adequacy.analysis import changes
 from adequacy.analysis.agreement import Limits, limits_of_agreement
@@ -29,11 +32,8 @@ from adequacy.models.sample import Sample
 from adequacy.models.shapes import free_shape_obstacle
 from adequacy.models.times import MODELS, FamilyModel
 from adequacy.pairs import Pairs
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
+from adequacy.results import SMALLEST_PVALUE, Array, Result
+lazy from adequacy import report
 
 # With more pairs the mixture would take a third of the time, and add little to a scale already well known.
 _MIXTURE_SHOWN_UP_TO = 100_000
@@ -130,7 +130,7 @@ class Analysis(Result):
     def scale(self) -> Scale | None:
         return None if self.scale_obstacle else fit_scale(self.plan.problem, self.confidence_level)
 
-    def predict(self, levels: float | Iterable[float] | None = None) -> "DataFrame":
+    def predict(self, levels: float | Iterable[float] | None = None) -> DataFrame:
         """The treated level at each control level, with an interval that allows for not knowing the scale.
 
         Parameters
@@ -151,8 +151,6 @@ class Analysis(Result):
         >>> (result.predict(20 / 365_250)["treated"] * 365_250).round().tolist()  # per 1,000 person-years
         [39.0]
         """
-        import pandas as pd
-
         return pd.DataFrame(self.predictions(levels))
 
     def predictions(self, levels: float | Iterable[float] | None = None) -> dict[str, Array]:
@@ -219,7 +217,7 @@ class Analysis(Result):
             name: tuple(changes.by_covariate(self.plan, covariate, self._without_law, self.confidence_level))
             for name, covariate in self.pairs.covariates.items()
         }
-        return FrozenDict(groups)
+        return frozendict(groups)
 
     @cached_property
     def by_period(self) -> tuple[Group, ...]:
@@ -279,7 +277,7 @@ class Analysis(Result):
         return fit_model(self.plan, MODELS[0], self.confidence_level, "partial")
 
     @cached_property
-    def free_shape(self) -> "Analysis | None":
+    def free_shape(self) -> Analysis | None:
         if "shape" not in self.sample.kind.takes or self.sample.free or free_shape_obstacle(self.pairs):
             return None
         models = None if self.distribution_free is not None else [part.model for part in self.confidence_set]
@@ -289,7 +287,7 @@ class Analysis(Result):
     def agreement(self) -> Mapping[str, Limits]:
         models = [part.model for part in self.confidence_set if part.best and isinstance(part.model, Normal)]
         usable = () if self.pairs.design else models
-        return FrozenDict({m.name: limits_of_agreement(self.pairs, m, self.confidence_level) for m in usable})
+        return frozendict({m.name: limits_of_agreement(self.pairs, m, self.confidence_level) for m in usable})
 
     def likelihoods(self, model: str) -> dict[str, Fit]:
         """This model's fit by each estimator that applies and is quick, for comparison."""
@@ -300,7 +298,7 @@ class Analysis(Result):
 
     def summary(self, predict: Iterable[float] | None = None) -> str:
         """The answer as plain text. `predict` has the control levels to show, in place of the data's own."""
-        return self._report.text.render(self._report.summary.summary(self, predict))
+        return report.text.render(report.summary.summary(self, predict))
 
     def to_dict(self, predict: Iterable[float] | None = None) -> dict[str, Any]:
         """The result as strict JSON values, with `predictions` at the control levels in `predict`, if any."""
@@ -308,15 +306,15 @@ class Analysis(Result):
             return super().to_dict()
         columns = self.predictions(predict)
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return super().to_dict() | {"predictions": self._report.records.to_dict(rows)}
+        return super().to_dict() | {"predictions": report.records.to_dict(rows)}
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas data frame with one row per model."""
-        return self._report.records.to_frame(self)
+        return report.records.to_frame(self)
 
-    def plot(self, figure: "Figure | None" = None) -> "Figure":
+    def plot(self, figure: Figure | None = None) -> Figure:
         """The overview figure."""
-        return self._report.plots.overview(self, figure=figure)
+        return report.plots.overview(self, figure=figure)
 
     def to_html(
         self,
@@ -329,7 +327,7 @@ class Analysis(Result):
 
         `command` is shown as the way to repeat it, and `predict` has the control levels to show.
         """
-        return self._report.html.to_page(self, path, command, predict)
+        return report.html.to_page(self, path, command, predict)
 
 
 def analyse(
@@ -384,7 +382,7 @@ def analyse(
     pvalue = max(math.erfc(abs(z) / math.sqrt(2)), SMALLEST_PVALUE)
     # Two averages can fall on either side of "no effect". The second then waits for the table.
     opening = [fit for fit in opening if fit.excludes_no_effect == opening[0].excludes_no_effect]
-    return Analysis(found, free, FrozenDict(fits), tuple(opening), pvalue, models is not None or plan.method != "auto")
+    return Analysis(found, free, frozendict(fits), tuple(opening), pvalue, models is not None or plan.method != "auto")
 
 
 def _fits(found: ConfidenceSet) -> dict[str, Fit]:

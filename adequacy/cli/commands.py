@@ -3,15 +3,16 @@
 import json
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from importlib.resources import files
 
 import adequacy as aq
 from adequacy.cli import inputs
 from adequacy.errors import InputError, require_choice
-
-if TYPE_CHECKING:
-    from adequacy.report.figures import Drawable
-    from adequacy.results import Result
+lazy from adequacy.report.figures import Drawable, save
+lazy from adequacy.report.formats import count
+lazy from adequacy.report.output import require_target
+lazy from adequacy.results import Result
 
 
 def run(args: Namespace) -> None:
@@ -31,7 +32,7 @@ def _every_given(args: Namespace) -> dict[str, Any]:
     return inputs.given(args, (name for name in vars(args) if name not in own))
 
 
-def _show(args: Namespace, result: "Result") -> None:
+def _show(args: Namespace, result: Result) -> None:
     print(_json(result.to_dict()) if args.json else result.summary())
 
 
@@ -39,11 +40,8 @@ def _json(record: object) -> str:
     return json.dumps(record, indent=2, allow_nan=False)
 
 
-def _save_plots(args: Namespace, result: "Drawable") -> None:
+def _save_plots(args: Namespace, result: Drawable) -> None:
     if args.plots is not None:
-        from adequacy.report.figures import save
-        from adequacy.report.formats import count
-
         saved = save(result, args.plots, args.plot_format or "png", inputs.source(args))
         print(f"Wrote {count(len(saved), 'figure')} to {args.plots}", file=sys.stderr)
 
@@ -54,9 +52,8 @@ def _analyse(args: Namespace) -> None:
     if args.example in aq.datasets.EXAMPLES and not args.models:
         options.setdefault("kind", aq.datasets.EXAMPLES[args.example].kind)
     if args.report is not None:
-        from adequacy.report.output import require_target
-
-        if require_target(args.report, inputs.source(args)).suffix.lower() not in ("", ".html", ".htm"):
+        target = require_target(args.report, inputs.source(args))
+        if target.suffix.lower() not in ("", ".html", ".htm"):
             raise InputError("The report is HTML, so name it .html. For a PDF, print it from a browser.")
     (_analyse_many if inputs.wants_many(args) else _analyse_one)(args, options)
     if args.report is not None:
@@ -126,8 +123,6 @@ def _precision(args: Namespace) -> None:
 def _examples(args: Namespace) -> None:
     examples = aq.datasets.EXAMPLES
     if args.name:
-        from importlib.resources import files
-
         example = examples[require_choice(args.name, examples, "example")]
         print(files(aq.datasets).joinpath(example.file).read_text(), end="")
         return

@@ -14,6 +14,7 @@ from types import FrameType
 from adequacy.cli.arguments import parser
 from adequacy.cli.commands import run
 from adequacy.errors import InputError
+lazy from adequacy.report.formats import printable
 
 
 class _Terminated(BaseException):
@@ -79,7 +80,5 @@ def _system_failure(error: OSError) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from adequacy.report.formats import printable
-
     print(f"adequacy: {printable(message)}", file=sys.stderr)
     return status

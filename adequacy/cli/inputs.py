@@ -103,7 +103,7 @@ def wants_many(args: Namespace) -> bool:
     return args.by is not None or len(args.outcome or ()) > 1
 
 
-def read(args: Namespace) -> "aq.Pairs | dict[str, aq.Pairs | InputError]":
+def read(args: Namespace) -> aq.Pairs | dict[str, aq.Pairs | InputError]:
     """The pairs or, with --by or several outcomes, the pairs or the error for each label."""
     if not wants_many(args):
         return read_one(args)
@@ -112,7 +112,7 @@ def read(args: Namespace) -> "aq.Pairs | dict[str, aq.Pairs | InputError]":
     return aq.read_many(args.file, outcomes=outcomes, by=args.by, **options)
 
 
-def read_one(args: Namespace) -> "aq.Pairs":
+def read_one(args: Namespace) -> aq.Pairs:
     if wants_many(args):
         raise InputError("This takes one outcome at a time. Give --outcome once, and leave out --by.")
     options = _options(args)

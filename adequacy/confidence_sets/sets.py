@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import numpy as np
+lazy from pandas import DataFrame
 
 from adequacy.confidence_sets.inverting import Test
 from adequacy.confidence_sets.methods import METHODS, Method, choose
@@ -18,10 +19,8 @@ from adequacy.models.sample import Sample
 from adequacy.models.shapes import Shape
 from adequacy.numerics.search import Axis
 from adequacy.pairs import Pairs
-from adequacy.results import Curve, FrozenDict, Interval, Result
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from adequacy.results import Curve, Interval, Result
+lazy from adequacy import report
 
 _RESAMPLES = 199
 
@@ -174,9 +173,9 @@ class ConfidenceSet(Result):
     def __contains__(self, item: str | Model | tuple[str | Model, float]) -> bool:
         return item[1] in self[item[0]] if isinstance(item, tuple) else self[item].compatible
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas data frame with one row per model."""
-        return self._report.records.to_frame(self)
+        return report.records.to_frame(self)
 
 
 class Options(TypedDict, total=False):
@@ -231,7 +230,7 @@ def _model_set(plan: Plan, model: Model, name: str, confidence_level: float) -> 
 
 def invert(plan: Plan, models: Sequence[Model], method: str, confidence_level: float) -> ConfidenceSet:
     parts = {model.name: _model_set(plan, model, method, confidence_level) for model in models}
-    return ConfidenceSet(FrozenDict(parts), confidence_level, plan)
+    return ConfidenceSet(frozendict(parts), confidence_level, plan)
 
 
 def check(pairs: Pairs, model: str | Model, *, effect: float, **options: Unpack[Options]) -> Check:

@@ -25,7 +25,7 @@ class Slice:
     """A part of the data, with its own `curves`. `at` is its typical time or level."""
 
     at: float
-    curves: "Curves"
+    curves: Curves
     span: tuple[float, float] | None = None
 
 

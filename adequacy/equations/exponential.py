@@ -40,7 +40,7 @@ class Balance(Equations):
     effect_share = 0.1
 
     def __init__(
-        self, exponential: "Exponential", model: FamilyModel, weights: Weights, theta: float, reading: int
+        self, exponential: Exponential, model: FamilyModel, weights: Weights, theta: float, reading: int
     ) -> None:
         sample = exponential.sample
         self._exponential = exponential

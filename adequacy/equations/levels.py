@@ -99,7 +99,7 @@ class Levels:
     parameters: int
 
     @classmethod
-    def fit(cls, rows: Rows, columns: Array) -> "Levels":
+    def fit(cls, rows: Rows, columns: Array) -> Levels:
         """A log level that is a polynomial in time's rank and linear in the covariates, each fitted in turn."""
         edges = _edges(rows)
         places = Places(rows, edges)
@@ -141,7 +141,7 @@ class Levels:
         """The log levels, with shape (classes, pieces)."""
         return self.log_level.reshape(-1, self.edges.size)
 
-    def place(self, rows: Rows) -> "Placed":
+    def place(self, rows: Rows) -> Placed:
         classes = self.classes[rows.sets] if self.log_level.size > self.edges.size else 0
         return Placed(self, rows, Places(rows, self.edges, classes))
 

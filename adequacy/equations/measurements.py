@@ -92,7 +92,7 @@ class Shift(Equations):
     linear = True
     limit = 1e100
 
-    def __init__(self, curves: "MeasurementCurves", lam: float, *, rounded: bool = False) -> None:
+    def __init__(self, curves: MeasurementCurves, lam: float, *, rounded: bool = False) -> None:
         self._curves = curves
         self._lam = lam
         self._members = members = curves.sample.pairs.members

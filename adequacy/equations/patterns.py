@@ -110,7 +110,7 @@ def _terms(n1: int, n0: int, d1: int, d0: int, rule: str) -> tuple[Array, Array]
         return np.ones(1), (_log_choose(n1, treated) + _log_choose(n0, d - treated))[None]
     if rule == "half":
         # Every order of the tied events is equally likely, so the number of treated gone is hypergeometric.
-        one, other = np.indices((d1 + 1, d0 + 1)).reshape(2, -1)[:, :-1]
+        one, other = np.indices((d1 + 1, d0 + 1), float).reshape(2, -1)[:, :-1]
         weights = np.exp(_log_choose(d1, one) + _log_choose(d0, other) - _log_choose(d, one + other))
     else:
         weights = np.ones(d)

@@ -94,7 +94,7 @@ class Rows:
     def cross_ties(self) -> int:
         return int(np.count_nonzero(self.events[0] * self.events[1]))
 
-    def delayed(self, delay: float) -> "Rows":
+    def delayed(self, delay: float) -> Rows:
         """As if every true time were earlier by `delay`, which shortens each set's first row."""
         first = np.diff(self.sets, prepend=-1) > 0
         return replace(self, start=self.start + delay * first)

@@ -39,7 +39,7 @@ class Cohort:
     step: float
 
     @classmethod
-    def of(cls, pairs: Pairs, rounding: str, shape: float) -> "Cohort":
+    def of(cls, pairs: Pairs, rounding: str, shape: float) -> Cohort:
         members = pairs.members
         step = pairs.resolution
         unit = time_unit(pairs)
@@ -64,7 +64,7 @@ class Cohort:
             np.ones(len(pairs)), events, log_time, variance, cell, edges * step / unit, extent, unit, step / unit
         )
 
-    def merged(self, width: float) -> "Cohort":
+    def merged(self, width: float) -> Cohort:
         """Pairs with the same events whose log times share a cell of this width, as one."""
         bins = np.floor(np.maximum(self.log_time, self.extent[0] - 2) / width + 0.4321).astype(np.int64)
         codes = np.where(self.cell > 0, self.cell, bins - bins.min() + self.edges.shape[1] + 1)

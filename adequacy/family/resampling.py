@@ -41,7 +41,7 @@ class FittedMixture:
     rounding: str
 
     @classmethod
-    def of(cls, surface: Surface, fit: Mixture) -> "FittedMixture":
+    def of(cls, surface: Surface, fit: Mixture) -> FittedMixture:
         pairs = surface.pairs
         shortest, longest = fit.shape * surface.cohort.extent
         # Atoms that stand for a zero or infinite rate are brought near the data's range.

@@ -3,19 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
+lazy from matplotlib.axes import Axes
 
 from adequacy.errors import InputError, require_choice, require_level, require_number
 from adequacy.models import KINDS
 from adequacy.numerics import search
 from adequacy.pairs.data import Pairs, require_pairs
 from adequacy.results import TINY, Curve, Interval, Result
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+lazy from adequacy import report
 
 NOTES = {
     "conditional": "Conditions on the pair means. The interval is exact.",
@@ -121,7 +119,7 @@ class Precision(Result):
         return NOTES[self.likelihood]
 
     @cached_property
-    def estimates(self) -> dict[str, "Precision"]:
+    def estimates(self) -> dict[str, Precision]:
         """The result under every treatment that applies."""
         names = [name for name in NOTES if name != "integrated" or self._duplicates.prior_variance is not None]
         return {name: _estimate(self.pairs, self._duplicates, name, self.confidence_level) for name in names}
@@ -137,9 +135,9 @@ class Precision(Result):
             curves[name] = Curve(variances, loglik - loglik.max())
         return curves
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The treatments' curves overlaid."""
-        return self._report.plots.precision(self, ax=ax)
+        return report.plots.precision(self, ax=ax)
 
 
 def precision(

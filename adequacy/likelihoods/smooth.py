@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
+lazy from statsmodels.tools.numdiff import approx_fprime
 
 from adequacy.models.shapes import Shape, log_shape_bounds, rough_theta, starting_shape, time_unit
 from adequacy.numerics import search
@@ -61,8 +62,6 @@ class Peak:
     """A likelihood's maximum, from which its profiles start."""
 
     def __init__(self, likelihood: _Smooth) -> None:
-        from statsmodels.tools.numdiff import approx_fprime
-
         self.likelihood = likelihood
         self.best = likelihood.climb(likelihood.start, likelihood.free, likelihood.products(likelihood.start), 1e-11)
         self.loglik = likelihood.loglik(self.best)

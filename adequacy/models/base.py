@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from adequacy.models.population import Population
 from adequacy.numerics.profile import Profile
 from adequacy.pairs import Pairs
 from adequacy.results import Array, Interval
-
-if TYPE_CHECKING:
-    from adequacy.models.sample import Sample
+lazy from adequacy.models.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +58,7 @@ class Battery(Protocol):
     @property
     def shares(self) -> Mapping[str, float]: ...
 
-    def measure(self, model: "Model", draws: Draws, effect: float) -> tuple[Array, Residuals | None]:
+    def measure(self, model: Model, draws: Draws, effect: float) -> tuple[Array, Residuals | None]:
         """Statistics with one row per draw, to be averaged, and the residuals if they came on the way.
 
         The first statistic is a z-score that tests the effect and moves one way with it.
@@ -101,10 +99,10 @@ class Estimator:
     """
 
     name: str
-    profile: Callable[["Sample", Any], Profile]
-    obstacle: Callable[["Sample"], str | None] | None = None
-    misled: Callable[["Sample"], bool] | None = None
-    slow: Callable[["Sample"], bool] | None = None
+    profile: Callable[[Sample, Any], Profile]
+    obstacle: Callable[[Sample], str | None] | None = None
+    misled: Callable[[Sample], bool] | None = None
+    slow: Callable[[Sample], bool] | None = None
 
 
 class Model:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from adequacy.models.base import Residuals
 from adequacy.numerics import kolmogorov
-from adequacy.results import SMALLEST_PVALUE, Array, FrozenDict, Result
+from adequacy.results import SMALLEST_PVALUE, Array, Result
 
 About = Literal["effect", "scale", "law", "covariate"]
 
@@ -73,9 +73,9 @@ class Check(Result):
     def components(self) -> Mapping[str, Component]:
         """Where Kolmogorov and Smirnov's test has no share, it is run only to be shown."""
         if "ks" in self.decisive or not (pooled := self.pooled):
-            return FrozenDict(self.decisive)
+            return frozendict(self.decisive)
         uniform = pooled.uniform if pooled.used is None else pooled.uniform[:, pooled.used]
-        return FrozenDict(
+        return frozendict(
             {"ks": ks_component(*kolmogorov.distances(uniform.copy()), uniform.shape[1], 0.0), **self.decisive}
         )
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from adequacy.errors import require_integer
 from adequacy.pairs import Pairs
 from adequacy.results import Array
 
-T = TypeVar("T")
 Seed = int | np.random.Generator | None
 
 # Rows, and the multiplier of a good Korobov lattice with that many points.
@@ -118,7 +117,7 @@ class Draws:
         """Noise that turns into its complement when the arms are swapped, so that results mirror."""
         return 1 - uniform if self._noise.flipped else uniform
 
-    def once(self, compute: Callable[["Draws"], T]) -> T:
+    def once[T](self, compute: Callable[[Draws], T]) -> T:
         """`compute(self)`, kept for the other effects that the search will try."""
         if compute not in self._kept:
             self._kept[compute] = compute(self)

@@ -27,7 +27,7 @@ class FollowUp:
     common: bool
 
     @classmethod
-    def of(cls, members: Members) -> "FollowUp":
+    def of(cls, members: Members) -> FollowUp:
         if members.events.all():
             return cls(np.array([np.inf]), True)
         times = members.values - members.entered

@@ -77,4 +77,4 @@ class TimeRatio(_AnyHazard):
         return np.array([[effect], [1]]) / max(effect, 1)
 
 
-MODELS = (HazardRatio(), HazardDifference(), TimeRatio())
+MODELS: tuple[Model, ...] = (HazardRatio(), HazardDifference(), TimeRatio())

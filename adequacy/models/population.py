@@ -16,7 +16,7 @@ class Baseline:
     heights: Array
 
     @classmethod
-    def weibull(cls, shape: float, level: float) -> "Baseline":
+    def weibull(cls, shape: float, level: float) -> Baseline:
         """Steps whose integral meets t^shape at every edge, around the times of a set with this level."""
         if shape == 1:
             return _FLAT

@@ -29,7 +29,7 @@ class Question:
     below: str
 
     @classmethod
-    def trend(cls, name: str, about: About, share: float, along: str) -> "Question":
+    def trend(cls, name: str, about: About, share: float, along: str) -> Question:
         return cls(name, about, share, f"rises with {along}", f"falls with {along}")
 
 

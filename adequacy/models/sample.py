@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from adequacy.pairs import Pairs
 from adequacy.pairs.data import require_pairs
 from adequacy.pairs.recording import Bounds, Recording
 from adequacy.results import Array
-
-Times = TypeVar("Times", float, Array)
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +35,7 @@ class Sample:
     @classmethod
     def of(
         cls, pairs: Pairs, kind: Kind, shape: object, seed: int = 0, ties: str = "range", reference_time: object = None
-    ) -> "Sample":
+    ) -> Sample:
         """From options as the user gave them."""
         require_pairs(pairs)
         sample = cls(pairs, kind, kind.recording(pairs), kind.validate(pairs, shape), seed, ties)
@@ -51,7 +48,7 @@ class Sample:
             raise InputError("reference_time applies only with shape='free'.")
         return sample
 
-    def take(self, sets: Array) -> "Sample":
+    def take(self, sets: Array) -> Sample:
         """These sets alone, without covariates."""
         parts = replace(self.pairs.parts, covariates=()).take(sets)
         return replace(self, pairs=Pairs.of(parts, self.resolution, self.pairs.rounding))
@@ -117,7 +114,7 @@ class Sample:
         times = self.pairs.members.values[self.pairs.members.events]
         return math.exp(np.log(times[times > 0]).mean()) if times.any() else 1.0
 
-    def powered(self, times: Times, shape: float) -> Times:
+    def powered[Times: (float, Array)](self, times: Times, shape: float) -> Times:
         """Weibull times of this shape, made exponential."""
         reference = self.reference_time or 1.0
         return times if shape == 1 else reference * (times / reference) ** shape

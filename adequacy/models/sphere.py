@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
+lazy from scipy import stats
 
 from adequacy.models.base import Model
 from adequacy.models.draws import Draws
 from adequacy.numerics.tails import log_normal_two_sided, normal_score
 from adequacy.pairs.recording.thresholds import MOST_ROUNDING
-from adequacy.results import SMALLEST_PVALUE, TINY, Array, FrozenDict
+from adequacy.results import SMALLEST_PVALUE, TINY, Array
 
 # Royston's p-value for the Shapiro-Wilk statistic holds up to this size.
 _SHAPIRO_MOST = 5000
@@ -44,8 +45,6 @@ def log_differences(draws: Draws) -> Differences:
 
 def _differences(draws: Draws, scaled: Array, stretch: Array) -> Differences:
     """`scaled` has the values on the model's scale, on which each member's rounding step is multiplied by `stretch`."""
-    from scipy import stats
-
     members = draws.pairs.members
     n = members.n_sets
     precision = 2 * members.precision
@@ -78,9 +77,9 @@ def differences(model: Model, draws: Draws) -> Differences:
 class Sphere:
     """Given the pair sums, the differences less the effect point in a uniformly random direction."""
 
-    shares = FrozenDict({"t": 0.3, "trend": 0.3, "variance": 0.3, "normality": 0.1})
-    about = FrozenDict({"t": "effect", "trend": "scale"})
-    names = FrozenDict(
+    shares = frozendict({"t": 0.3, "trend": 0.3, "variance": 0.3, "normality": 0.1})
+    about = frozendict({"t": "effect", "trend": "scale"})
+    names = frozendict(
         {
             "t": "the paired t test",
             "trend": "the correlation of the differences with the pair sums",
@@ -142,8 +141,6 @@ def _correlation(one: Array, other: Array) -> Array:
 
 def _shapiro(values: Array, level: Array) -> Array:
     """Each row's normal score of the Shapiro-Wilk p-value, and W. Large samples are dealt into parts by level."""
-    from scipy import stats
-
     parts = math.ceil(values.shape[1] / _SHAPIRO_MOST)
     # The test is slow and the draws differ little, so four of a block stand for all.
     stride = max(len(values) // 4, 1)

@@ -204,7 +204,7 @@ def _positive(values: Array) -> Array:
     return np.where(values > 0, values, np.nan)
 
 
-MODELS = (Multiplicative(), Additive(), MeanAdditive())
+MODELS: tuple[FamilyModel, ...] = (Multiplicative(), Additive(), MeanAdditive())
 
 
 class Times(Kind):

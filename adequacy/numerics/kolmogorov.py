@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import optimize, special
+lazy from scipy.stats import kstwo
 
 from adequacy.results import Array
 
@@ -53,8 +54,6 @@ def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float
 def pvalue(distance: float, n: int) -> float:
     """The chance of a distance at least this large among n independent uniforms."""
     if n <= 140 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:
-        from scipy.stats import kstwo
-
         return float(kstwo.sf(distance, n))
     # SciPy doubles the one-sided tail here too, but sums it slowly. This is Birnbaum and Tingey's sum.
     if n * distance**2 > 370:

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
+lazy from joblib import Parallel, delayed
+lazy from joblib.parallel import get_active_backend
+lazy from tqdm import tqdm
 
 from adequacy.errors import InputError, require_integer
-
-T = TypeVar("T")
-Block = TypeVar("Block")
 
 _THREADS_FROM = 20_000
 
 
-def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int, n_jobs: int | None) -> list[T]:
+def over_blocks[Block, T](
+    task: Callable[[Block], T], blocks: Sequence[Block], size: int, n_jobs: int | None
+) -> list[T]:
     """`task` on each block of `size` values, in threads where NumPy's loops are long enough to overlap."""
     if size < _THREADS_FROM or len(blocks) == 1 or n_jobs == 1:
         return [task(block) for block in blocks]
@@ -24,12 +25,8 @@ def over_blocks(task: Callable[[Block], T], blocks: Sequence[Block], size: int, 
         return list(pool.map(task, blocks))
 
 
-def spread(task: Callable[[Block], T], items: Sequence[Block], n_jobs: int | None, label: str) -> list[T]:
+def spread[Block, T](task: Callable[[Block], T], items: Sequence[Block], n_jobs: int | None, label: str) -> list[T]:
     """`task` on each item, through joblib. Slow runs show a bar on standard error."""
-    from joblib import Parallel, delayed
-    from joblib.parallel import get_active_backend
-    from tqdm import tqdm
-
     if n_jobs is not None and require_integer(n_jobs, "n_jobs", -1) == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for all cores.")
     # The multiprocessing back end gives its results only at the end, and so has no bar.
@@ -38,12 +35,12 @@ def spread(task: Callable[[Block], T], items: Sequence[Block], n_jobs: int | Non
         return list(tqdm(parallel(map(delayed(task), items)), desc=label, total=len(items), leave=False, delay=0.5))
 
 
-def replicate(
+def replicate[T](
     task: Callable[[np.random.Generator], T], count: int, seed: Sequence[int], n_jobs: int | None, label: str
 ) -> list[T]:
     """`task` run `count` times, each with its own generator."""
     return spread(partial(_seeded, task, seed), range(count), n_jobs, label)
 
 
-def _seeded(task: Callable[[np.random.Generator], T], seed: Sequence[int], index: int) -> T:
+def _seeded[T](task: Callable[[np.random.Generator], T], seed: Sequence[int], index: int) -> T:
     return task(np.random.default_rng([*seed, index]))

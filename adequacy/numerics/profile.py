@@ -50,12 +50,12 @@ class Profile:
     theta: float | None = None
 
     @classmethod
-    def normal(cls, theta: float, se: float, note: str = "") -> "Profile":
+    def normal(cls, theta: float, se: float, note: str = "") -> Profile:
         """An estimate with a standard error, and so Wald's interval."""
         return cls(partial(_wald, theta, se), search.Axis.around(theta, se, is_ratio=False), None, se, note)
 
     @classmethod
-    def of(cls, loglik: search.Function, axis: search.Axis, se: float, note: str) -> "Profile":
+    def of(cls, loglik: search.Function, axis: search.Axis, se: float, note: str) -> Profile:
         top = loglik(axis.effect(axis.start))
         return cls(partial(_drop, loglik, top), axis, top, se, note)
 

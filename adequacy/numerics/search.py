@@ -26,7 +26,7 @@ class Axis:
     limit: float = 60.0
 
     @classmethod
-    def around(cls, effect: float, se: float, *, is_ratio: bool) -> "Axis":
+    def around(cls, effect: float, se: float, *, is_ratio: bool) -> Axis:
         if is_ratio:
             return cls(min(max(math.log(effect), -59), 59), se)
         start = math.asinh(effect / se)

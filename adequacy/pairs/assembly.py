@@ -44,7 +44,7 @@ class Parts:
     covariates: Sequence[Variable] = ()
     adjusters: Sequence[Variable] = ()
 
-    def take(self, sets: Array) -> "Parts":
+    def take(self, sets: Array) -> Parts:
         """The sets at these positions, which may repeat."""
         index = self.members.positions(sets)
         covariates = [variable.take(index) for variable in self.covariates]
@@ -162,7 +162,7 @@ def as_text(cell: object) -> str:
     """A cell as trimmed text. Spreadsheets store the label 1 as 1.0, and a day as its midnight."""
     if isinstance(cell, str):
         return cell.strip()
-    if isinstance(cell, float | np.floating) and cell.is_integer():
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     if isinstance(cell, np.datetime64):
         cell = cell.astype("M8[us]").item()

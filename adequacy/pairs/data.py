@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
+lazy import pandas as pd
+lazy from pandas import DataFrame
 
 from adequacy.errors import InputError, require_choice, require_number
 from adequacy.pairs import variables
@@ -18,12 +20,9 @@ from adequacy.pairs.origin import Origin
 from adequacy.pairs.recording import ROUNDINGS, Recording
 from adequacy.pairs.recording.steps import Steps, infer_steps
 from adequacy.pairs.variables import Adjusters, Covariate
-from adequacy.results import Array, FrozenDict, Result
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from adequacy.pairs.links import Links
+from adequacy.results import Array, Result
+lazy from adequacy.pairs.links import Links
+lazy from adequacy.reading.frames import read_frame, read_sequences
 
 
 class _Options(TypedDict, total=False):
@@ -156,12 +155,10 @@ class Pairs(Result):
     stated_resolution: float | None
 
     def __init__(self, treated: Iterable[object], control: Iterable[object], **options: Unpack[ArmOptions]) -> None:
-        from adequacy.reading.frames import read_sequences
-
         vars(self).update(vars(read_sequences(treated, control, options)))
 
     @staticmethod
-    def from_wide(frame: object, **options: Unpack[WideOptions]) -> "Pairs":
+    def from_wide(frame: object, **options: Unpack[WideOptions]) -> Pairs:
         """Pairs from a data frame with one row for each pair.
 
         Parameters
@@ -186,12 +183,10 @@ class Pairs(Result):
         >>> len(aq.Pairs.from_wide(table, treated="after", control="before", frequency="count"))
         33
         """
-        from adequacy.reading.frames import read_frame
-
         return read_frame(frame, options, long=False)
 
     @staticmethod
-    def from_long(frame: object, **options: Unpack[LongOptions]) -> "Pairs":
+    def from_long(frame: object, **options: Unpack[LongOptions]) -> Pairs:
         """Pairs or larger sets from a data frame with one row for each member.
 
         Parameters
@@ -223,18 +218,16 @@ class Pairs(Result):
         >>> aq.Pairs.from_long(table, pair="id", arm="eye", treated="laser", outcome="months").treated
         array([40., 31., 22.])
         """
-        from adequacy.reading.frames import read_frame
-
         return read_frame(frame, options, long=True)
 
     @classmethod
-    def of(cls, parts: Parts, resolution: float | None = None, rounding: str | None = None) -> "Pairs":
+    def of(cls, parts: Parts, resolution: float | None = None, rounding: str | None = None) -> Pairs:
         """From parts that need no reading, as in a simulation."""
         pairs = cls.__new__(cls)
         vars(pairs).update(parts=parts, rounding=rounding, stated_resolution=resolution)
         return pairs
 
-    def validated(self) -> "Pairs":
+    def validated(self) -> Pairs:
         """These pairs, provided that every value and variable can be used."""
         size = np.abs(self.members.values)
         self.require(
@@ -280,19 +273,17 @@ class Pairs(Result):
 
     @cached_property
     def covariates(self) -> Mapping[str, Covariate]:
-        return FrozenDict({each.name: Covariate.of(each, self.members) for each in self.parts.covariates})
+        return frozendict({each.name: Covariate.of(each, self.members) for each in self.parts.covariates})
 
     @cached_property
     def adjusters(self) -> Adjusters:
         return Adjusters.of(self.parts.adjusters, self.members)
 
     @cached_property
-    def links(self) -> "Links | None":
+    def links(self) -> Links | None:
         """Which sets are dependent, if any are."""
         if self.members.person is None and self.members.cluster is None:
             return None
-        from adequacy.pairs.links import Links
-
         links = Links(self.members)
         return links if links.total(np.ones(len(self))).max() > 1 else None
 
@@ -368,10 +359,8 @@ class Pairs(Result):
         }
         return frozenset(name for name, present in has.items() if present)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """A pandas data frame with a row for each pair; or for each member, with larger sets, adjusters or links."""
-        import pandas as pd
-
         return pd.DataFrame(as_columns(self.parts, self.covariates.values()))
 
 

@@ -35,7 +35,7 @@ class Members:
             vars(self)[name] = frozen(array)
 
     @classmethod
-    def blank(cls, sizes: Array) -> "Members":
+    def blank(cls, sizes: Array) -> Members:
         """Members of sets with these sizes, whose values are yet to be filled in."""
         sets = np.repeat(np.tile(np.arange(sizes.shape[1]), 2), sizes.ravel())
         return cls(np.zeros(sets.size), np.ones(sets.size, bool), sizes, sets)
@@ -144,7 +144,7 @@ class Members:
         sizes = self.sizes[:, sets].ravel()
         return np.repeat(firsts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
 
-    def take(self, sets: Array) -> "Members":
+    def take(self, sets: Array) -> Members:
         """The members of the sets at these positions, which may repeat."""
         index = self.positions(sets)
         taken = {name: array[index] for name, array in self._arrays().items() if name != "sizes"}

@@ -23,7 +23,7 @@ class Variable:
     values: Array
     levels: tuple[str, ...] = ()
 
-    def take(self, index: Array | slice) -> "Variable":
+    def take(self, index: Array | slice) -> Variable:
         """These members' values, with only the levels that they have."""
         values = self.values[index]
         if not self.levels:
@@ -53,7 +53,7 @@ class Covariate:
     levels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, variable: Variable, members: Members) -> "Covariate":
+    def of(cls, variable: Variable, members: Members) -> Covariate:
         # Averaging departures from one member keeps a value that the whole set shares exact.
         columns = variable.columns * 1.0
         first = columns[:, members.starts[0]]
@@ -101,7 +101,7 @@ class Adjusters:
     scales: Array
 
     @classmethod
-    def of(cls, variables: Iterable[Variable], members: Members) -> "Adjusters":
+    def of(cls, variables: Iterable[Variable], members: Members) -> Adjusters:
         """Rows that are the same within every set are left out."""
         names = []
         labels = []

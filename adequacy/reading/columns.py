@@ -61,7 +61,7 @@ class Column:
     constants: tuple[float, ...] = (np.nan,)
 
     @classmethod
-    def of(cls, name: object, cells: Array, rows: Array, **details: Any) -> "Column":
+    def of(cls, name: object, cells: Array, rows: Array, **details: Any) -> Column:
         """From a cell for each row."""
         if cells.dtype == np.float32:  # 46.23, not 46.229999542
             cells = cells.astype(str).astype(float)
@@ -98,11 +98,11 @@ class Column:
         constants = np.repeat(self.constants, values.size // len(self.constants))
         return np.where(np.isnan(constants), values, constants)
 
-    def take(self, index: Array | slice) -> "Column":
+    def take(self, index: Array | slice) -> Column:
         used, codes = np.unique(self.codes[index], return_inverse=True)
         return replace(self, cells=self.cells[used], codes=codes, rows=self.rows[index])
 
-    def grouped(self, key: Callable[[object], str] = as_label) -> "Column":
+    def grouped(self, key: Callable[[object], str] = as_label) -> Column:
         """With one cell for each distinct key, in order of appearance."""
         seen: dict[str, int] = {}
         if self.cells.dtype == object:
@@ -124,12 +124,12 @@ class Column:
             return np.isnan(self.cells)[self.codes]
         return self.each(lambda cell: as_text(cell).lower() in MISSING, bool)
 
-    def labelled(self, *wanted: object) -> "Column":
+    def labelled(self, *wanted: object) -> Column:
         """With its value labels in place of their codes, if they include all that are `wanted`."""
         names = self.value_labels
         if not names or not {*map(as_label, wanted)} <= {*map(as_label, names.values())}:
             return self
-        cells = np.fromiter(map(names.get, self.cells, self.cells), object)
+        cells = np.fromiter(map(names.get, self.cells, self.cells, strict=True), object)
         return replace(self, cells=cells, levels=[names[code] for code in sorted(names, key=str)], value_labels={})
 
 

@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 
 import numpy as np
+lazy import pandas as pd
+lazy from dateutil import parser
 
 from adequacy.pairs.assembly import as_text
 from adequacy.reading.columns import Column
@@ -34,8 +36,6 @@ def is_date(cell: object) -> bool:
 
 def read_durations(column: Column) -> Array:
     """Seconds, with NaN for a missing cell."""
-    import pandas as pd
-
     known = ~column.blank
     column.forbid(
         known & ~column.each(is_duration, bool),
@@ -68,7 +68,7 @@ def read_dates(column: Column, form: str | None) -> Array:
     column = column.grouped(as_text)
     known = ~column.blank
     readings = [column.each(partial(_moment, form, first), object) for first in ("year", "day", "month")]
-    unread = [known & np.equal(moments, None) for moments in readings]  # type: ignore[call-overload]
+    unread = [known & np.equal(moments, None) for moments in readings]
     column.forbid(
         min(unread, key=np.sum),
         f"is not a date in the form {form or 'of the others'}. Correct it, write dates as 2021-08-23, or give their "
@@ -89,8 +89,6 @@ def read_dates(column: Column, form: str | None) -> Array:
 
 def _moment(form: str | None, first: str, cell: object) -> datetime | None:
     """The date, if it can be read in this form or else with this field `first`."""
-    from dateutil import parser
-
     text = as_text(cell)
     try:
         if form and not isinstance(cell, date | np.datetime64):
@@ -99,7 +97,7 @@ def _moment(form: str | None, first: str, cell: object) -> datetime | None:
             return datetime.fromisoformat(text)
         # SAS puts a colon before the time of day.
         moment = parser.parse(re.sub(r"(?<=\d{4}):", " ", text), dayfirst=first == "day", yearfirst=first == "year")
-    except (ValueError, OverflowError, re.error):
+    except ValueError, OverflowError, re.error:
         return None
     if not is_date(text):
         return None

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sized
 from typing import Any
 
 import numpy as np
+lazy import narwhals.stable.v2 as nw
+lazy from pyarrow import parquet
 
 from adequacy.errors import InputError
 from adequacy.pairs import Pairs
@@ -65,8 +67,6 @@ def _indexed(values: object) -> bool:
 
 def _frame(data: Any, wanted: Collection[object]) -> Frame:
     if not (isinstance(data, Mapping) or _indexed(data) or hasattr(data, "column_names")):
-        import narwhals.stable.v2 as nw
-
         data = nw.from_native(data, pass_through=True)
         if not isinstance(data, nw.DataFrame | nw.LazyFrame):
             raise InputError(f"Expected a data frame, not {type(data).__name__}. For a file, use read_pairs.")
@@ -126,8 +126,6 @@ def _cells(values: Any) -> tuple[Array, list[object]]:
 
 
 def parquet_frame(content: bytes) -> Frame:
-    from pyarrow import parquet
-
     file = parquet.ParquetFile(io.BytesIO(content))
     header = file.schema_arrow.names
     require_size(file.metadata.num_rows / 2)

@@ -89,7 +89,7 @@ def refuse_totals(values: Array, column: Column) -> None:
     values = np.where(known, values, 0)
     above = np.cumsum(values, axis=0) - values
 
-    def refuse_if(row: int, summary: Array, area: float, what: str) -> None:
+    def refuse_if(row: np.intp, summary: Array, area: float, what: str) -> None:
         """`area` is a small share of the region in which a real pair could lie."""
         last_digit = 10.0 ** -max(len(np.format_float_positional(x).partition(".")[2]) for x in values[row])
         if last_digit**2 < area and all(abs(values[row] - summary) <= 0.501 * last_digit + 1e-9 * abs(summary)):

@@ -40,7 +40,7 @@ class Missing:
     complete: bool
 
     @classmethod
-    def declared(cls, codes: object) -> "Missing":
+    def declared(cls, codes: object) -> Missing:
         given = list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
         return cls(
             tuple(label for label in map(as_label, given) if label not in ("", "none")),

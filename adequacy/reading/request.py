@@ -37,7 +37,7 @@ class Request:
     long: bool
 
     @classmethod
-    def of(cls, options: Options, *, long: bool) -> "Request":
+    def of(cls, options: Options, *, long: bool) -> Request:
         """From the keywords of `Pairs.from_long` or `Pairs.from_wide`."""
         options = {name: value for name, value in options.items() if value is not None}
         require_options(options, LongOptions if long else WideOptions, f"{'long' if long else 'wide'}-form option")

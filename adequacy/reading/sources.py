@@ -12,6 +12,11 @@ from tempfile import SpooledTemporaryFile
 from adequacy.errors import InputError
 from adequacy.pairs.limits import MAX_BYTES, MAX_PAIRS
 from adequacy.reading.columns import HEADER_WITHIN, Frame
+lazy from adequacy.reading.frames import parquet_frame
+lazy from adequacy.reading.packages import package_frame
+lazy from adequacy.reading.rfiles import r_frame
+lazy from adequacy.reading.text import text_frame
+lazy from adequacy.reading.workbooks import workbook_frame
 
 Source = str | os.PathLike[str]
 _FORMATS = {
@@ -46,25 +51,15 @@ def _open(content: bytes, form: str, wanted: Sequence[object], sheet: str | None
     """Each library is loaded only for its own files."""
     match form:
         case "text":
-            from adequacy.reading.text import text_frame
-
             return text_frame(content, wanted)
         case "workbook":
-            from adequacy.reading.workbooks import workbook_frame
-
             return workbook_frame(content, wanted, sheet)
         case "R":
-            from adequacy.reading.rfiles import r_frame
-
             return r_frame(content, wanted, sheet)
         case "Parquet":
-            from adequacy.reading.frames import parquet_frame
-
             return parquet_frame(content)
         case "HTML, XML, JSON or PDF":
             raise InputError(f"The file is {form}, which is not read. Save the table as CSV.")
-    from adequacy.reading.packages import package_frame
-
     return package_frame(content, form)
 
 

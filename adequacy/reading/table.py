@@ -35,7 +35,7 @@ class Table:
     chosen: Array
 
     @classmethod
-    def of(cls, frame: Frame, request: Request) -> "Table":
+    def of(cls, frame: Frame, request: Request) -> Table:
         decimal = request.options.get("decimal")
         points = decimal != "," and "date_format" not in request.options
         named = [
@@ -71,7 +71,7 @@ class Table:
                     column = self.frame.read(position, slice(None), False)
                     yield (column if self.request.long else stack([column, column])).take(self.chosen)
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> Table:
         columns = {role: column.take(rows) for role, column in self.columns.items()}
         return replace(self, columns=columns, chosen=self.chosen[rows])
 

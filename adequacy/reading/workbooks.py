@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+lazy import openpyxl
 
 from adequacy.errors import InputError, require_choice
 from adequacy.pairs.assembly import as_text
@@ -65,8 +66,6 @@ def _uncalculated(content: bytes, name: str) -> list[Any]:
     with suppress(BadZipFile, KeyError), ZipFile(io.BytesIO(content)) as archive:
         stale = b"fullCalcOnLoad" in archive.read("xl/workbook.xml")
         if stale and any(b"</f>" in archive.read(part) for part in archive.namelist()):
-            import openpyxl
-
             sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True)[name]
             return [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
     return []

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import pyplot  # it chooses a backend, which a file does not need
 
 from adequacy.errors import InputError
 from adequacy.report.backend import Axes, Figure, Text, font_manager, rcParams, ticker
@@ -34,8 +35,6 @@ def line_style(index: int, **changes: Any) -> Style:
 
 
 def new_figure(size: XY) -> Figure:
-    from matplotlib import pyplot  # it chooses a backend, which a file does not need
-
     return pyplot.figure(figsize=size, layout="constrained")
 
 
@@ -62,7 +61,7 @@ def short(name: str, most: int = 26) -> str:
 def _glyphs(path: str) -> frozenset[str]:
     try:
         return frozenset(map(chr, font_manager.get_font(path).get_charmap()))
-    except (OSError, RuntimeError):  # removed since matplotlib listed it, or unreadable
+    except OSError, RuntimeError:  # removed since matplotlib listed it, or unreadable
         return frozenset()
 
 

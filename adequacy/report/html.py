@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -15,9 +14,8 @@ from adequacy.report.blocks import Block, TextBlock, shown
 from adequacy.report.formats import printable
 from adequacy.report.layout import blocks
 from adequacy.report.words import Words
-
-if TYPE_CHECKING:
-    from adequacy.report.figures import Chart
+lazy from adequacy.report import backend, figures  # a notebook's tables must not wait for matplotlib
+lazy from adequacy.report.figures import Chart
 
 _NUMERIC = re.compile(r"(?:[-<\d.,e+∞%() ]|to)+")
 # A browser would break a line at the exponent's sign.
@@ -41,7 +39,7 @@ Path = output.Location | None
 class Section:
     """A part of a report, without its empty blocks and figures."""
 
-    def __init__(self, name: str, title: str, blocks: list[Block], charts: Iterable["Chart"] = ()) -> None:
+    def __init__(self, name: str, title: str, blocks: list[Block], charts: Iterable[Chart] = ()) -> None:
         self.name = name
         self.title = title
         self.blocks = shown(blocks)
@@ -53,8 +51,6 @@ def to_fragment(result: object) -> str:
 
 
 def to_page(result: Analysis, path: Path, command: str | None, levels: Iterable[float] | None) -> str:
-    from adequacy.report import figures  # a notebook's tables must not wait for matplotlib
-
     words = Words(result)
     sections = [
         Section("summary", "", summary.summary(result, levels), figures.answer(result)),
@@ -70,16 +66,12 @@ def to_page(result: Analysis, path: Path, command: str | None, levels: Iterable[
 
 
 def many_page(analyses: Analyses, path: Path, command: str | None) -> str:
-    from adequacy.report import figures
-
     sections = [Section("summary", "", many.summary(analyses, len(analyses.labels)), [figures.of_many(analyses)])]
     return _page(sections, analyses[next(iter(analyses))], path, command)
 
 
 def _page(sections: list[Section], result: Analysis, path: Path, command: str | None) -> str:
     """`result` gives the input's name, the seed and, without a `command`, the call that repeats it."""
-    from adequacy.report import backend, figures
-
     source = result.pairs.origin.source
     if path is not None:
         output.require_target(path, source)

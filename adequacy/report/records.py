@@ -9,6 +9,7 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from adequacy import __version__
 from adequacy.analysis import Analysis
@@ -200,8 +201,6 @@ def _outcome_rows(many: Analyses, label: str) -> Iterator[Record]:
 
 
 def to_frame(result: Analysis | ConfidenceSet | Analyses) -> Any:
-    import pandas as pd
-
     if isinstance(result, Analyses):
         return pd.DataFrame(_rows(result))
     return pd.DataFrame(_model_rows(result)).set_index("model")

@@ -18,7 +18,7 @@ from adequacy.numerics import kolmogorov, normal
 from adequacy.numerics.inversion import Evaluation
 from adequacy.numerics.parallel import over_blocks
 from adequacy.numerics.tails import log_chi2_two_sided, log_normal_two_sided
-from adequacy.results import TINY, Array, FrozenDict, frozen
+from adequacy.results import TINY, Array, frozen
 
 _NONE = np.empty(0)
 _COVARIATE_SHARE = 0.5
@@ -32,9 +32,9 @@ def own_share(sample: Sample) -> float:
 class Projection:
     """Project the normal scores on two functions of S. Given S, both lengths are χ², at any n."""
 
-    shares = FrozenDict({"score": 0.6, "spread": 0.2})
-    about = FrozenDict({"score": "scale"})
-    names = FrozenDict(
+    shares = frozendict({"score": 0.6, "spread": 0.2})
+    about = frozendict({"score": "scale"})
+    names = frozendict(
         {"score": "a score test for a wrong effect or scale", "spread": "a test of the residual variance"}
     )
     exact = True

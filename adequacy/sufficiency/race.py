@@ -22,7 +22,7 @@ class Race:
     decided: Array
 
     @classmethod
-    def of(cls, times: Array, events: Array, running: Array) -> "Race":
+    def of(cls, times: Array, events: Array, running: Array) -> Race:
         """All have shape (2, pairs). A pair counts if both its clocks were `running`."""
         used = np.flatnonzero(running.all(axis=0) & events.any(axis=0) & times.any(axis=0))
         treated, control = times.take(used, axis=1)

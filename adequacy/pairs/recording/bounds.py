@@ -28,14 +28,14 @@ class Bounds:
     guessed: bool = False
 
     @classmethod
-    def exact(cls, times: Array, entry: Array | None) -> "Bounds":
+    def exact(cls, times: Array, entry: Array | None) -> Bounds:
         return cls(times, times, times, entry)
 
     @property
     def inexact(self) -> bool:
         return self.lower is not self.upper
 
-    def tied(self, members: Members) -> "Bounds":
+    def tied(self, members: Members) -> Bounds:
         """With the same bounds for the members of a set whose bounds overlap."""
         if not self.overlapping:
             return self
