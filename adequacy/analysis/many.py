@@ -87,7 +87,7 @@ class Analyses(Result):
     @cached_property
     def fdr(self) -> Mapping[str, float]:
         pvalues = [result.no_effect_pvalue for result in self.results.values()]
-        return frozendict(dict(zip(self.results, np.ravel(false_discovery_control(pvalues)).tolist(), strict=True)))
+        return frozendict(zip(self.results, np.ravel(false_discovery_control(pvalues)).tolist(), strict=True))
 
     @property
     def discoveries(self) -> tuple[str, ...]:

@@ -10,7 +10,6 @@ from typing import Any, Unpack
 import numpy as np
 lazy import pandas as pd
 lazy from matplotlib.figure import Figure
-lazy from pandas import DataFrame
 
 from adequacy.analysis import changes
 from adequacy.analysis.agreement import Limits, limits_of_agreement
@@ -130,7 +129,7 @@ class Analysis(Result):
     def scale(self) -> Scale | None:
         return None if self.scale_obstacle else fit_scale(self.plan.problem, self.confidence_level)
 
-    def predict(self, levels: float | Iterable[float] | None = None) -> DataFrame:
+    def predict(self, levels: float | Iterable[float] | None = None) -> pd.DataFrame:
         """The treated level at each control level, with an interval that allows for not knowing the scale.
 
         Parameters
@@ -308,7 +307,7 @@ class Analysis(Result):
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return super().to_dict() | {"predictions": report.records.to_dict(rows)}
 
-    def to_frame(self) -> DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         """A pandas data frame with one row per model."""
         return report.records.to_frame(self)
 

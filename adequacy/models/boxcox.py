@@ -52,7 +52,7 @@ def orthogonal(log_rate: Array, lam: float) -> Array:
 
 
 # The furthest that a point goes along the curve, in half the log ratio of the arms. Tangents grow steep without bound
-# near the curve's end, so they stop at a ratio of 400. A chord needs no such limit, and counts can differ by far more.
+# near the curve's end, so they stop at a ratio of 400. A chord does not, so it goes past any ratio of real counts.
 _TANGENT_REACH = 3
 CHORD_REACH = 12
 

@@ -7,7 +7,6 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 lazy import pandas as pd
-lazy from pandas import DataFrame
 
 from adequacy.errors import InputError, require_choice, require_number
 from adequacy.pairs import variables
@@ -359,7 +358,7 @@ class Pairs(Result):
         }
         return frozenset(name for name, present in has.items() if present)
 
-    def to_frame(self) -> DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         """A pandas data frame with a row for each pair; or for each member, with larger sets, adjusters or links."""
         return pd.DataFrame(as_columns(self.parts, self.covariates.values()))
 
