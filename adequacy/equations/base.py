@@ -23,7 +23,8 @@ NUDGE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """The contributions at given parameters: a row for each parameter, and then one for each question.
+    """The contributions at given parameters: a row for each parameter, and then one for each question. Any further
+    rows put the first question again, with other witnesses of the sets' levels.
 
     `values` has a column for each set, or else for each of `sets`, which may repeat. `slopes` has the derivatives of
     the rows' totals, with shape (rows, parameters). `expected()` gives the totals' covariance under the model, if it

@@ -136,11 +136,13 @@ class AmountLine(Line):
 
 
 class CountLine(AmountLine):
-    """`lean` moves the witness from both arms alike (0) to the treated arm alone (1) or the control arm alone (−1)."""
+    """Away from a ratio the arms can be unequally noisy, and at |λ| = 1 a trend must hold for either arm as witness."""
 
-    def __init__(self, amounts: Amounts, lam: float, lean: float) -> None:
-        super().__init__(amounts, lam)
-        self._lean = lean
+    @property
+    def _leans(self) -> list[float]:
+        """From both arms alike (0) towards the treated arm alone (1) and the control arm alone (−1)."""
+        reach = min(abs(self.lam), 1)
+        return [0, reach, -reach] if reach else [0]
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         """A covariate can follow the curve's departures from its chord, as closely as it follows the level."""
@@ -151,7 +153,7 @@ class CountLine(AmountLine):
         treated, control = boxcox.point(self.lam, parameters[0], law.levels, boxcox.CHORD_REACH)
         slope, intercept = self.line(parameters[0], law.levels)
         departure = law.chances @ (treated - slope * control - intercept) ** 2
-        return replace(found, noise=np.r_[0, self.curves.reach * departure])
+        return replace(found, noise=np.pad(self.curves.reach * departure, (1, 2)))
 
     def witnessed(self, parameters: Array, asked: int) -> Array:
         """The arms' difference times a rising function of their level (methods.md, "Counts").
@@ -166,21 +168,25 @@ class CountLine(AmountLine):
         least = members.least(size)
         weight = members.precision * least / self.curves.level
         plain = weight * np.subtract(*members.mean(members.values / size - offset))
-        leaning = members.by_arm(np.array([[1 + self._lean], [1 - self._lean]]) / 2)
-        scale = np.zeros(members.n_sets)
-        witness = np.zeros(members.n_sets)
-        for decay in _DECAYS:
-            wanted = decay * 2 / members.sizes.sum(axis=0)
-            own = members.each(wanted * least / (wanted + least)) * leaning
-            log_witness = members.set_total(members.values * np.log1p(-own / size) + own * offset)
-            difference = np.subtract(*members.mean(members.values / (size - own) - offset))
-            typical = np.exp(-members.set_total(own))
-            scale += plain * typical - weight * difference * np.exp(log_witness)
-            witness += typical - np.exp(log_witness)
-        if pairs.links and members.cluster is not None:
-            information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
-            scale -= cluster_means(witness, information, members) * plain
-        return np.vstack([scale[index], self.curves.covariates[: asked - 1] * plain[index]])
+        wanted = np.multiply.outer(_DECAYS, 2 / members.sizes.sum(axis=0))
+        decays = members.each(wanted * least / (wanted + least))
+
+        def trend(lean: float) -> Array:
+            scale = np.zeros(members.n_sets)
+            witness = np.zeros(members.n_sets)
+            for own in decays * members.by_arm(np.array([[1 + lean], [1 - lean]]) / 2):
+                seen = np.exp(members.set_total(members.values * np.log1p(-own / size) + own * offset))
+                difference = np.subtract(*members.mean(members.values / (size - own) - offset))
+                typical = np.exp(-members.set_total(own))
+                scale += plain * typical - weight * difference * seen
+                witness += typical - seen
+            if pairs.links and members.cluster is not None:
+                information = weight * self.rows.failed.mean(axis=0) ** (1 - np.clip(self.lam, 0, 1))
+                scale -= cluster_means(witness, information, members) * plain
+            return scale[index]
+
+        alike, *leaning = map(trend, self._leans)
+        return np.vstack([alike, self.curves.covariates[: asked - 1] * plain[index], *leaning])
 
 
 class CountCurves(Amounts):
@@ -188,16 +194,14 @@ class CountCurves(Amounts):
         super().__init__(sample, usual_questions(sample.pairs, "the set's level"), rows)
 
     def at(self, lam: float) -> list[Equations]:
-        """Away from a ratio the arms can be unequally noisy, and at |λ| = 1 a trend must hold for either witness."""
-        reach = min(abs(lam), 1)
-        return [CountLine(self, lam, lean) for lean in dict.fromkeys((0, reach, -reach))]
+        return [CountLine(self, lam)]
 
     def by_level(self, lam: float, gap: float) -> list[Slice]:
         """A Poisson count Y has E[Y·g(Y − 1)] = mean·E[g(Y)]. So a member's count goes to the group that its set
         would be in without one of them; otherwise low totals would force small differences.
         """
         members = self.sample.pairs.members
-        factor, _ = CountLine(self, lam, 0).removal(np.array([gap]), self.sample.pairs)
+        factor, _ = CountLine(self, lam).removal(np.array([gap]), self.sample.pairs)
         size = factor if members.exposure is None else factor * members.exposure
         step = self.level / size / members.each(members.sizes.sum(axis=0))
         level = members.set_total(members.values * step)

@@ -68,6 +68,14 @@ class Root:
                     self._examined = self._examine(self._terms_at_root(asked))
         return self._examined
 
+    def scores(self) -> Array:
+        """Shape (witnesses, questions). Only the first question differs between the witnesses."""
+        asked = len(self.equations.questions)
+        found = self.examine(asking=True).scores
+        scores = np.tile(found[:asked], (1 + found.size - asked, 1))
+        scores[1:, :1] = found[asked:, None]
+        return scores
+
     def _terms_at_root(self, asked: int) -> Terms:
         terms = self.equations.terms(self.parameters, asked)
         if not self.equations.stride:
@@ -265,4 +273,9 @@ class Solution:
 
     def scores(self) -> Array:
         """The questions' z-scores. NaN marks one that could not be asked."""
-        return nearest_zero(np.array([root.examine(asking=True).scores for root in self.roots]))
+        return nearest_zero(self.all_scores)
+
+    @cached_property
+    def all_scores(self) -> Array:
+        """A row for each reading and witness, and a column for each question."""
+        return np.vstack([root.scores() for root in self.roots])

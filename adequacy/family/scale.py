@@ -33,7 +33,7 @@ HIDDEN_SPREAD = 1.0
 class Node:
     """The equations' solution at one λ.
 
-    `lead` is the `scale` question's median z-score over the readings of the recorded values, and `z` that
+    `lead` is the `scale` question's median z-score over the readings and witnesses, and `z` that
     nearest to zero. Both rise with λ. `gap` and `gap_interval` are for levels relative to the typical one. `worst` is
     the question that sets `pvalue`.
     """
@@ -88,7 +88,7 @@ class Nodes:
         if "scale" not in asked:
             return Node(lam, gap=gap, gap_interval=(low, high))
         worst = min(asked.items(), key=lambda item: item[1].pvalue / item[1].share)
-        lead = self._sense * float(median(root.examine().scores[0] for root in solution.roots))
+        lead = self._sense * float(median(solution.all_scores[:, 0]))
         pvalue = min(worst[1].pvalue / worst[1].share, 1.0)
         time_rejects = "time" in asked and asked["time"].pvalue <= self._alpha * asked["time"].share
         return Node(lam, lead, self._sense * float(scores[0]), gap, (low, high), pvalue, worst, time_rejects)
