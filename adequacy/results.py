@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 lazy from adequacy import report
 
-Array = NDArray[Any]
-Interval = tuple[float, float]
+type Array = NDArray[Any]
+type Interval = tuple[float, float]
 
 # A p-value too small for a float is reported as this bound, never as zero.
 SMALLEST_PVALUE = 1e-300

@@ -7,7 +7,7 @@ from adequacy.analysis.run import Analysis
 from adequacy.confidence_sets import ConfidenceSet, ModelSet
 from adequacy.pairs.origin import TIME_UNITS
 
-Found = Analysis | ConfidenceSet
+type Found = Analysis | ConfidenceSet
 
 
 def first_set(result: Found) -> ConfidenceSet:

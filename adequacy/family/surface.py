@@ -25,7 +25,7 @@ _MERGE_ABOVE = 500
 _ROUNDING_MARGIN = 2.0
 _LOGLIK = attrgetter("loglik")
 
-Place = tuple[float, float, float]
+type Place = tuple[float, float, float]
 
 
 class Surface:

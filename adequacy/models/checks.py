@@ -9,7 +9,7 @@ from adequacy.models.base import Residuals
 from adequacy.numerics import kolmogorov
 from adequacy.results import SMALLEST_PVALUE, Array, Result
 
-About = Literal["effect", "scale", "law", "covariate"]
+type About = Literal["effect", "scale", "law", "covariate"]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from adequacy.errors import require_integer
 from adequacy.pairs import Pairs
 from adequacy.results import Array
 
-Seed = int | np.random.Generator | None
+type Seed = int | np.random.Generator | None
 
 # Rows, and the multiplier of a good Korobov lattice with that many points.
 _MANY = (32, 7)

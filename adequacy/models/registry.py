@@ -13,7 +13,7 @@ from adequacy.models.times import Times
 KINDS = {kind.name: kind for kind in (Times(), Measurements(), Counts(), Binary())}
 BUILT_IN = {model.name: model for kind in KINDS.values() for model in (*kind.models, *kind.distribution_free)}
 
-Models = str | Model | Iterable[str | Model] | None
+type Models = str | Model | Iterable[str | Model] | None
 
 
 def find_model(model: str | Model) -> Model:

@@ -8,7 +8,7 @@ import numpy as np
 from adequacy.pairs import Pairs
 from adequacy.results import Array
 
-Shape = float | Literal["free"]
+type Shape = float | Literal["free"]
 SHAPE_RANGE = (0.05, 20.0)
 
 

@@ -10,7 +10,7 @@ from scipy import optimize
 
 from adequacy.results import Array, Interval
 
-Function = Callable[[float], float]
+type Function = Callable[[float], float]
 
 
 @dataclass(frozen=True)

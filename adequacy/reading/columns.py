@@ -177,7 +177,7 @@ class Frame:
 
 HEADER_WITHIN = 200
 # How well a row would serve as the header: the wanted names that it has, and if not all, its cells with a word.
-Fit = tuple[int, int]
+type Fit = tuple[int, int]
 
 
 def header_fit(row: Sequence[object], wanted: Sequence[object]) -> Fit:

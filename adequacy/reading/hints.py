@@ -10,7 +10,7 @@ from adequacy.reading.dates import is_duration
 from adequacy.reading.numbers import is_number
 from adequacy.results import Array
 
-Named = Callable[[str], object]
+type Named = Callable[[str], object]
 
 
 def _named(pattern: str) -> Named:

@@ -14,9 +14,9 @@ from adequacy.pairs.origin import TIME_UNITS
 from adequacy.reading.columns import YES_NO, header_key, same_label
 from adequacy.reading.numbers import Missing
 
-Options = Mapping[str, Any]
+type Options = Mapping[str, Any]
 # Each role's column or constant: one with a row per member, and a treated and a control one with a row per pair.
-Keys = dict[str, tuple[Any, ...]]
+type Keys = dict[str, tuple[Any, ...]]
 _ROLES = ("event", "exposure", "entry", "frequency", "lower", "start", "follow_up", "member", "cluster")
 # What an arm gets when only the other arm's is given. No column has such a name.
 _DEFAULTS = {"exposure": "1 ", "entry": "0 ", "member": "none"}

@@ -18,7 +18,7 @@ lazy from adequacy.reading.rfiles import r_frame
 lazy from adequacy.reading.text import text_frame
 lazy from adequacy.reading.workbooks import workbook_frame
 
-Source = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 _FORMATS = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "Stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",

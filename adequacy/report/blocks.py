@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 # Cells by their column's heading.
-Row = dict[str, str]
+type Row = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class TableBlock:
     style = "table"
 
 
-Block = TextBlock | TableBlock
+type Block = TextBlock | TableBlock
 
 
 def shown(blocks: Iterable[Block]) -> list[Block]:

@@ -12,8 +12,8 @@ from adequacy.report.backend import Axes, Figure, Text, font_manager, rcParams, 
 from adequacy.report.formats import printable
 from adequacy.results import Array, Interval
 
-Panels = Axes | Iterable[Axes] | None
-Style = dict[str, Any]
+type Panels = Axes | Iterable[Axes] | None
+type Style = dict[str, Any]
 # A size or a place: across, then up.
 XY = tuple[float, float]
 

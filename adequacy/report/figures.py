@@ -37,7 +37,7 @@ _CHANGES = {
     ),
     "covariate": ("The effect over {}", f"The model is fitted within each group. {_FLAT}"),
 }
-Drawable = Analysis | Analyses | Precision | Power
+type Drawable = Analysis | Analyses | Precision | Power
 
 
 @dataclass(frozen=True)

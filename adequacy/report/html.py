@@ -33,7 +33,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(printable=printable, around_exponents=_EXPONENT.split)
 _TEMPLATES.tests["numeric"] = lambda cell: all(map(_NUMERIC.fullmatch, cell.split(" or ")))
-Path = output.Location | None
+type Path = output.Location | None
 
 
 class Section:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adequacy.errors import InputError
 
-Location = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 
 def require_target(path: Location, source: str | None) -> Path:

@@ -29,7 +29,7 @@ from adequacy.report.formats import printable
 from adequacy.report.many import most_often
 from adequacy.report.words import Words
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def to_dict(value: Any) -> Any:

@@ -16,7 +16,7 @@ from adequacy.report.plots.estimates import forest, forest_size
 from adequacy.report.plots.scale import draw_meaning, scale
 from adequacy.report.words import Words
 
-Drawer = Callable[..., object]
+type Drawer = Callable[..., object]
 
 
 def survival_panels(result: Analysis) -> list[Drawer]:
