@@ -96,7 +96,7 @@ def test_power(true, wrong, n):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"effect": 1}, "With little or no effect, the scales are alike"),
+        ({"effect": 1}, "Scales differ only if there is an effect"),
         ({"effect": 2, "spread": 0}, "is not identified"),
     ],
 )

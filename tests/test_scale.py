@@ -204,3 +204,32 @@ def test_the_scale_of_counts_that_differ_a_thousandfold(lam, ratio):
     treated = special.inv_boxcox(special.boxcox(control, lam) + gap, lam)
     scale = aq.analyse(aq.Pairs(rng.poisson(treated), rng.poisson(control)), kind="counts").scale
     assert scale.lam == pytest.approx(lam, abs=0.05)
+
+
+def logistic(n, rng):
+    """A constant odds ratio of 3, which is no member of the family."""
+    x = rng.normal(size=n)
+    treated, control = rng.random((2, n)) < special.expit([1.5 * x + np.log(3), 1.5 * x])
+    return aq.Pairs(treated * 1, control * 1, covariates={"x": x})
+
+
+@pytest.mark.parametrize("n", [300, 3000])
+def test_predicted_risks_cover_a_constant_odds_ratio(n):
+    rng, runs, control = np.random.default_rng(0), 100, np.array([0.1, 0.5, 0.9])
+    truth = special.expit(special.logit(control) + np.log(3))
+    found = [aq.analyse(logistic(n, rng), kind="binary").predictions(control) for _ in range(runs)]
+    shown = [each for each in found if np.isfinite(each["low"]).all()]
+    missed = [np.any((truth < each["low"]) | (truth > each["high"])) for each in shown]
+    assert len(shown) > runs / 2
+    assert sum(missed) / runs < 0.05 + allowance(0.05, runs)
+
+
+def test_predicted_risks_are_the_same_whichever_models_are_named():
+    pairs = logistic(500, np.random.default_rng(1))
+    named, every = aq.analyse(pairs, models="risk-ratio"), aq.analyse(pairs, kind="binary")
+    assert named.predict([0.2, 1]).equals(every.predict([0.2, 1]))
+
+
+def test_a_level_copied_from_the_summary_is_told_its_unit(flchain):
+    assert "give 6.297e-05" in " ".join(flchain.summary([23]).split())
+    assert "give" not in flchain.summary([1e-9])

@@ -8,9 +8,12 @@ import sys
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import adequacy as aq
 from adequacy.models import BUILT_IN
+from adequacy.report import methods
+from adequacy.report.words import Words
 from tests import curves
 from tests import generators as g
 
@@ -101,3 +104,36 @@ def test_printing_on_a_windows_console(diabetic, monkeypatch):
     monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     print(diabetic, diabetic.fits["additive"], flush=True)
     assert b"lambda" in console.buffer.getvalue()
+
+
+def test_a_ratio_says_which_means_it_compares():
+    values = np.exp(np.random.default_rng(0).normal(5, [[1.3], [0.3]], (2, 80)))
+    geometric = aq.analyse(aq.Pairs(*values), kind="measurements")
+    assert geometric.fits["ratio"].contrast == pytest.approx(np.exp(np.log(values[0] / values[1]).mean()))
+    values[0, 0] = 0
+    arithmetic = aq.analyse(aq.Pairs(*values), kind="measurements")
+    assert arithmetic.fits["ratio"].contrast == pytest.approx(values[0].sum() / values[1].sum(), rel=1e-4)
+    for result, means in ((geometric, "geometric"), (arithmetic, "arithmetic")):
+        assert f"ratio is of {means} means" in result.summary()
+        assert f"ratio is of {means} means" in methods.paragraph(result, Words(result))
+
+
+def test_a_covariate_that_stands_out_alone_has_its_own_pvalue():
+    # The treated member fails first in 30 of 50 pairs of one type, and in 18 of 50 of the other.
+    first = np.r_[np.arange(50) % 5 < 3, np.arange(50) * 7 % 50 < 18]
+    early = np.random.default_rng(0).exponential(size=100)
+    late = early + np.random.default_rng(1).exponential(size=100)
+    kinds = {"type": np.repeat(["a", "b"], 50)}
+    result = aq.analyse(aq.Pairs(np.where(first, early, late), np.where(first, late, early), covariates=kinds))
+    pearson = stats.chi2_contingency([[30, 20], [18, 32]], correction=False).pvalue
+    assert result.interactions == {"type": pytest.approx(pearson, rel=0.1)}
+    assert result["hazard-ratio"].compatible
+    for text in (result.summary(), methods.results(result, Words(result))):
+        assert f"p = {result.interactions['type']:.2g} for type" in " ".join(text.split())
+
+
+def test_the_paragraphs_give_the_rule_for_ties_and_the_confidence_set(diabetic):
+    assert "Ties counted half" in methods.paragraph(diabetic, Words(diabetic))
+    assert "If times are exponential" in methods.results(diabetic, Words(diabetic))
+    untied = aq.analyse(aq.simulate("additive", effect=1, n=50, rng=0))
+    assert "Ties" not in methods.paragraph(untied, Words(untied))

@@ -59,6 +59,8 @@ class Findings:
     law_failed : bool
         Whether the models with a law are out because of that law, which is no finding about scale.
     no_effect : {"excluded", "not excluded"} or None
+    tied : float
+        The share of the hazard ratio's comparisons in which it is not known which arm failed first.
     notes : tuple
         Each has a `topic`, and the `names` and `value` that it concerns.
 
@@ -75,6 +77,7 @@ class Findings:
     exclusions: Mapping[str, Exclusion]
     law_failed: bool
     no_effect: str | None
+    tied: float
     notes: tuple[Note, ...]
 
     def sorted(self, *, has_law: bool) -> list[ModelSet]:
@@ -92,13 +95,15 @@ def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = Non
     kept = [part for part in parts.values() if part.compatible]
     leading = [part for part in kept if part in lawful and not law_failed] or [p for p in kept if p not in lawful]
     no_effect = None if no_effect_pvalue is None else "excluded" if no_effect_pvalue <= alpha else "not excluded"
+    tied = _tied(plan, parts)
     notes = (
         *_on_data(plan.sample),
-        *_on_ties(plan, parts),
+        *([Note("ties", value=tied)] if tied > _MANY_TIES else []),
         *_on_obstacles(list(parts.values())),
         *_on_models(plan.sample, kept, law_failed),
     )
-    return Findings(parts, tuple(part.name for part in leading), frozendict(exclusions), law_failed, no_effect, notes)
+    names = tuple(part.name for part in leading)
+    return Findings(parts, names, frozendict(exclusions), law_failed, no_effect, tied, notes)
 
 
 def _priority(item: tuple[str, Component]) -> tuple[int, bool, float]:
@@ -148,11 +153,11 @@ def _on_data(sample: Sample) -> Iterator[Note]:
         yield Note("off grid", value=recording.strays)
 
 
-def _on_ties(plan: Plan, parts: Mapping[str, ModelSet]) -> Iterator[Note]:
-    if "hazard-ratio" in parts and parts["hazard-ratio"].best:
-        rows = plan.problem.curves.rows
-        if (share := rows.cross_ties / np.count_nonzero(rows.mass)) > _MANY_TIES:
-            yield Note("ties", value=share)
+def _tied(plan: Plan, parts: Mapping[str, ModelSet]) -> float:
+    if not ("hazard-ratio" in parts and parts["hazard-ratio"].best):
+        return 0.0
+    rows = plan.problem.curves.rows
+    return rows.cross_ties / np.count_nonzero(rows.mass)
 
 
 def _on_obstacles(parts: Sequence[ModelSet]) -> Iterator[Note]:

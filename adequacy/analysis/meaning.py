@@ -1,6 +1,6 @@
 """The treated level across the control levels that were seen: by the fitted scale, by each constant, and by group."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +25,8 @@ class Meaning:
     over: str
 
 
-def meaning(scale: Scale, changes: Sequence[Change]) -> Meaning:
-    """The groups are those whose control levels differ most."""
+def meaning(scale: Scale, changes: Sequence[Change], treated: Callable[[Array], Array]) -> Meaning:
+    """`treated` gives the predictions. The groups are those whose control levels differ most."""
     _, low, _, high, _ = scale.seen
     found = [(_points(change), change.name) for change in changes if change.over != "rate"]
     groups, over = max(
@@ -37,7 +37,7 @@ def meaning(scale: Scale, changes: Sequence[Change]) -> Meaning:
     control = np.geomspace(ends.min(), ends.max(), 60)
     level = scale.nodes.problem.curves.level
     constants = [level * boxcox.treated_level(lam, scale.nodes[lam].gap, control / level) for lam in (0.0, 1.0)]
-    return Meaning(control, scale.treated(control), np.array(constants), groups, over)
+    return Meaning(control, treated(control), np.array(constants), groups, over)
 
 
 def _points(change: Change) -> Array:

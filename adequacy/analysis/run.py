@@ -59,8 +59,10 @@ class Analysis(Result):
     findings : Findings
     by_covariate : mapping
         Each covariate's groups, with a `label`, `n` and `estimates` by model.
+    interactions : mapping of float
+        Each covariate's own p-value for a change in the first opening effect. For a number it tests a linear trend.
     by_period : tuple
-        The same for stretches of time, each with its `span`.
+        The groups for stretches of time, each with its `span`.
     balance : tuple
         For each covariate and adjuster: the `treated` and `control` means, and their `standardised` difference.
     agreement : mapping
@@ -160,9 +162,22 @@ class Analysis(Result):
         given = scale.seen[1:-1] if levels is None else levels
         listed = given if isinstance(given, Iterable) else [given]
         control = np.array([require_number(x, "A control level", 0, ceiling + 1e-12) for x in listed])
-        treated, low, high = scale.treated(control)
+        treated, low, high = self._treated(control)
         outside = (control < scale.seen[0]) | (control > scale.seen[-1])
         return {"control": control, "treated": treated, "low": low, "high": high, "extrapolated": outside}
+
+    def _treated(self, control: Array) -> Array:
+        """As `Scale.treated`. A constant odds ratio is no member of the family, so the range takes it in too."""
+        assert self.scale
+        treated, low, high = self.scale.treated(control)
+        if self.sample.kind.name == "binary":
+            odds = invert(self.plan, [BUILT_IN["odds-ratio"]], "auto", self.confidence_level)["odds-ratio"]
+            for ends in odds.intervals:
+                raised = np.outer(np.clip(ends, 1e-30, 1e30), control)
+                least, most = raised / (raised + (1 - control))
+                low = np.minimum(low, least)
+                high = np.maximum(high, most)
+        return np.array([treated, low, high])
 
     @cached_property
     def has_meaning(self) -> bool:
@@ -170,22 +185,27 @@ class Analysis(Result):
         scale = self.scale
         if not (scale and scale.compatible and scale.witness and 0 < scale.seen[1] < scale.seen[3]):
             return False
-        bounded = scale.treated(scale.seen[1:4])[2] < self.plan.problem.curves.ceiling
+        bounded = self._treated(scale.seen[1:4])[2] < self.plan.problem.curves.ceiling
         return bool(bounded[1] if scale.identified else bounded.all())
 
     @cached_property
     def meaning(self) -> Meaning:
         if not (self.scale and self.has_meaning):
             raise InputError("These data say too little about the scale to show what it means at other levels.")
-        return meaning(self.scale, self.changes)
+        return meaning(self.scale, self.changes, self._treated)
+
+    @property
+    def interactions(self) -> dict[str, float]:
+        """Each covariate's own p-value for a change in the opening effect, with no allowance for other questions."""
+        check = self[self.opening[0].model.name].best if self.opening and not self.asked else None
+        asked = check.decisive.items() if check else ()
+        return {name.removesuffix(" (covariate)"): min(c.pvalue, 1.0) for name, c in asked if c.about == "covariate"}
 
     @property
     def varies_with(self) -> set[str]:
         """Time or the covariate that no scale can make irrelevant, and each covariate that stands out by itself."""
         found = {"time"} if self.scale and self.scale.changes_with_time else set()
-        if self.opening and not self.asked and (check := self[self.opening[0].model.name].best):
-            alpha = 1 - self.confidence_level
-            found |= {name for name, c in check.decisive.items() if c.about == "covariate" and c.pvalue <= alpha}
+        found |= {name for name, pvalue in self.interactions.items() if pvalue <= 1 - self.confidence_level}
         if self.scale and not self.scale.fits and self.scale.best.worst:
             found.add(self.scale.best.worst[0])
         return {name.removesuffix(" (covariate)") for name in found}

@@ -76,6 +76,8 @@ def summary(many: Analyses, most: int = _LISTED) -> list[Block]:
         "λ is 0 for a constant ratio and 1 for a constant difference, and is shown where it is identified.",
         "--csv, --json and to_frame() give one row for each outcome and model.",
     ]
+    if any(row.get("ratio") for row in rows):
+        notes.insert(-1, "A ratio is of geometric means or, for an outcome with a zero, of arithmetic means.")
     alpha = 1 - many.confidence_level
     effects = f'"No effect" is excluded for {len(many.discoveries):,}, at a false discovery rate of {percent(alpha)}.'
     return [

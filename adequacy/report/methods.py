@@ -11,7 +11,7 @@ from adequacy.report.words import Words
 
 _ESTIMATES = {
     "times": "a Cox model stratified by set, and excess events over person-time (Lin and Ying 1994)",
-    "measurements": "least squares within sets, on the raw and log scales, with sandwich errors",
+    "measurements": "least squares within sets, with sandwich errors",
     "counts": "the rate ratio and difference within sets, with sandwich errors",
     "binary": "conditional logistic likelihood, and the risk difference within sets",
 }
@@ -27,6 +27,9 @@ def results(result: Analysis, words: Words) -> str:
         if part.testable:
             status = sentences.status(part, found.exclusions.get(part.name))
             lines.append(f"A constant {words.name(part.model)} was {status.replace('excluded: ', 'excluded: it ')}.")
+    lines += sentences.interactions(result, words)
+    if not found.law_failed and any(part.compatible for part in found.sorted(has_law=True)):
+        lines += sentences.with_law(found, words)
     return " ".join(lines)
 
 
@@ -41,6 +44,10 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
     estimates = _ESTIMATES[kind].partition(",")[0] if words.origin.case_control else _ESTIMATES[kind]
     adjustment = f", adjusted for {_few(adjusted)}" if adjusted else ", without further adjustment"
     yield f"We used adequacy {__version__}. Average effects were estimated by {estimates}{adjustment}."
+    if "ratio" in result.fits:
+        yield f"The ratio is of {words.means}."
+    if result.findings.tied:
+        yield "Ties counted half for each arm; intervals also allow for omitting them."
     if words.cause:
         yield "Competing events were censored, so hazards are cause-specific."
     if pairs.links:

@@ -119,7 +119,7 @@ def _design(pairs: Pairs) -> Iterator[str]:
 
 
 def _levels(levels: Sequence[str]) -> str:
-    return f" ({', '.join(levels) if len(levels) <= 6 else count(len(levels), 'level')})" if levels else ""
+    return f" ({', '.join(levels or ['linear trend']) if len(levels) <= 6 else count(len(levels), 'level')})"
 
 
 def _interpretation(origin: Origin) -> Iterator[str]:

@@ -12,7 +12,6 @@ from adequacy.models import BUILT_IN
 from adequacy.report.formats import count, digits_for, listing, number, p_equals, spans
 from adequacy.report.words import Words
 
-_KEY = "0 is a ratio, 1 a difference"
 _PROVIDED: dict[str | None, str] = {
     "own level": "If both arms are equally noisy, ",
     "time": "Unless time itself changes it, ",
@@ -35,17 +34,17 @@ def opening(result: Analysis, words: Words) -> str:
     if not result.opening:
         return f"The effect cannot be estimated without a law: {result.plan.first_failure_obstacle}."
     first, *others = result.opening
-    size, ends = _size(first, words, "higher", "lower")
+    size, ends = _size(first, words)
     if first.model.is_ratio and first.effect in (0, math.inf):
         text = f"The {words.name(first.model)} for {words.treated} against {words.control} has no finite estimate"
         link = ". The difference is"
     else:
         than = "as" if first.model.is_ratio else "than"
         text = f"On average {_subject(first, words)} {size} for {words.treated} {than} for {words.control}"
-        link = ", or"
+        link = ", and the risk is" if words.kind.level == "risk" else ", or"
     text += f" ({words.interval} {ends}; {p_equals(result.no_effect_pvalue)})"
     for fit in others:
-        size, ends = _size(fit, words, "more", "fewer")
+        size, ends = _size(fit, words)
         text += f"{link} {size} ({ends})"
     return text + "."
 
@@ -61,8 +60,10 @@ def _subject(fit: Fit, words: Words) -> str:
     return "the odds of exposure are" if words.origin.case_control else "the odds of the outcome are"
 
 
-def _size(fit: Fit, words: Words, up: str, down: str) -> tuple[str, str]:
+def _size(fit: Fit, words: Words) -> tuple[str, str]:
     """The estimate as a phrase, and its interval."""
+    counted = words.kind.level in ("hazard", "rate")
+    up, down = ("more", "fewer") if counted else ("higher", "lower")
     digits = digits_for(fit.contrast_interval)
     if fit.model.is_ratio:
         return f"{number(fit.contrast, digits)} times as high", spans(fit.contrast_interval)
@@ -77,7 +78,7 @@ def _size(fit: Fit, words: Words, up: str, down: str) -> tuple[str, str]:
     ends = f"{sided(low)} to {sided(high)}"
     if low * high > 0:
         ends = " to ".join(map(amount, sorted(fit.contrast_interval, key=abs)))
-    if words.kind.level == "value":
+    if not counted:
         return sided(fit.contrast, words.per), ends
     events = " events" if words.kind.level == "hazard" else ""
     return sided(fit.contrast) + events + words.per, ends
@@ -88,6 +89,7 @@ def scale(result: Analysis, words: Words) -> str:
     if found is None:
         return f"The scale on which the effect is constant cannot be estimated: {result.scale_obstacle}."
     provided = _PROVIDED.get(found.witness, "")
+    key = "0 is a risk ratio, 1 a difference" if words.kind.level == "risk" else "0 is a ratio, 1 a difference"
     if not found.fits and found.best.worst:
         name = found.best.worst[0]
         start = f"{provided}no" if provided and name == "scale" else "No"
@@ -98,9 +100,9 @@ def scale(result: Analysis, words: Words) -> str:
     if not found.identified:
         helps = "" if result.pairs.covariates else ADVICE
         if result.findings.no_effect == "not excluded":
-            helps = " With little or no effect, the scales are alike."
-        return f"The scale λ ({_KEY}) is not identified: it could be any from -2 to 2.{helps}"
-    estimate = lam(found, f"; {_KEY}")
+            helps = " Scales differ only if there is an effect, which is not established."
+        return f"The scale λ ({key}) is not identified: it could be any from -2 to 2.{helps}"
+    estimate = lam(found, f"; {key}")
     if found.changes_with_time:
         return f"The effect changes with time on every scale from a ratio to a difference, and least at {estimate}."
     low, high = found.lam_interval
@@ -141,6 +143,19 @@ def _departure(part: ModelSet, cause: Exclusion) -> str:
     return f"{words}, or responses vary" if cause.unconfirmed else words
 
 
+def interactions(result: Analysis, words: Words) -> list[str]:
+    """Each covariate's own p-value, as a paper would quote it."""
+    covariates = result.pairs.covariates
+    each = [
+        f"{p_equals(pvalue)} for {name if covariates[name].levels else f'a linear trend with {name}'}"
+        for name, pvalue in result.interactions.items()
+    ]
+    if not each:
+        return []
+    effect = words.name(result.opening[0].model)
+    return [f"With no allowance for multiple tests, a change in the {effect} has {listing(each)}."]
+
+
 def has_own_model(parts: list[ModelSet]) -> bool:
     return any(part.name not in BUILT_IN for part in parts)
 
@@ -160,7 +175,9 @@ def with_law(found: Findings, words: Words, family: FamilyFit | None = None) -> 
         for part in kept
     )
     if found.law_failed and not own:
-        return [f"{title}: {f'only {effects} is left' if kept else 'empty'}, as {_law_failure(words)}."]
+        if kept:
+            return [f"{title}: no guide, as {_law_failure(words)}; only {effects} is left."]
+        return [f"{title}: empty, as {_law_failure(words)}."]
     quality = "exact" if all(part.best.exact for part in listed if part.best) else "approximate"
     subject = {"times": "times are", "measurements": "errors are", "counts": "counts are"}.get(words.kind.name)
     text = f"{title} ({quality}): " if own else f"If {subject} {words.law}, the confidence set ({quality}) "

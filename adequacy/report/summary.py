@@ -22,7 +22,10 @@ def summary(result: Analysis, levels: Iterable[float] | None = None) -> list[Blo
     # What was asked for by name comes first.
     answers: list[Block] = [law, verdict, models, meaning] if result.asked else [verdict, models, meaning, law]
     causes = sentences.law_exclusions(result.findings) if result.asked else []
-    notes = [*causes, *_agreement(result), *sentences.notes(result.findings)]
+    # An excluded effect's row already gives its cause.
+    stands_out = result.varies_with & result.interactions.keys() and result[result.opening[0].model.name].compatible
+    alone = sentences.interactions(result, words) if stands_out else []
+    notes = [*alone, *causes, *_agreement(result), *sentences.notes(result.findings)]
     return [TextBlock(reading.study(result)), *answers, _adjusters(result, words), TextBlock(notes, "notes")]
 
 
@@ -41,7 +44,8 @@ def _models(result: Analysis, words: Words) -> TableBlock:
             }
         )
     differences = any(part.model.per_level and part.best for part in parts)
-    return TableBlock(f"Differences are{words.per}." if differences and words.per.startswith(" per") else "", rows)
+    title = f"Differences are{words.per}." if differences and words.per.startswith(" per") else ""
+    return TableBlock(f"The ratio is of {words.means}." if "ratio" in result.fits and rows else title, rows)
 
 
 def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> Block:
@@ -63,10 +67,17 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
             {
                 words.control: f"{control:.6g}",
                 f"{words.treated} ({words.interval}) ": estimate(treated, (low, high)),
-                "note": "outside the levels seen" if outside and asked else "",
+                "note": _outside(result, words, found[0]) if outside and asked else "",
             }
         )
     return TableBlock(f"The {words.level}{words.per} that this implies at each level:", filled(rows))
+
+
+def _outside(result: Analysis, words: Words, level: float) -> str:
+    """Levels are given in the data's own unit, but a reader may have copied one as it is shown."""
+    meant = level / words.factor
+    copied = result.scale and result.scale.seen[0] <= meant <= result.scale.seen[-1]
+    return "outside the levels seen" + (f"; for {level:g}{words.per}, give {meant:.4g}" if copied else "")
 
 
 def _label(change: Change, group: Group, words: Words) -> str:

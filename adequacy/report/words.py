@@ -49,6 +49,11 @@ class Words:
             return "mean count"
         return self.cause + self.kind.level
 
+    @property
+    def means(self) -> str:
+        """What a ratio of measurements compares. A zero has no logarithm."""
+        return "geometric means" if self.sample.pairs.members.values.min() > 0 else "arithmetic means"
+
     def _powered(self, model: Model) -> bool:
         """With a stated Weibull shape, a difference refers to a power of the times."""
         return model.has_law and not model.is_ratio and self.sample.stated_shape != 1
