@@ -214,3 +214,40 @@ def test_an_arms_label_does_not_make_a_row_the_header(tmp_path):
     (tmp_path / "long.csv").write_text("set,arm,y\n1,treated,3\n1,control,2\n")
     with pytest.raises(aq.InputError, match="The columns are: 'set', 'arm', 'y'"):
         aq.read_pairs(tmp_path / "long.csv")
+
+
+def survivors_without_an_end():
+    rng = np.random.default_rng(0)
+    start = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(300, size=80), "D")
+    days = rng.integers(1, 900, 80)
+    died = (start + pd.to_timedelta(days, "D")).where(days < 600)
+    columns = {"pair": np.arange(80) // 2, "arm": np.arange(80) % 2, "start": start, "died": died}
+    return pd.DataFrame(columns | {"seen": start + pd.Timedelta(days=600)}), days
+
+
+def test_empty_end_dates_are_not_dropped_unasked():
+    frame, days = survivors_without_an_end()
+    options = {"pair": "pair", "arm": "arm", "treated": 1, "outcome": "died", "start": "start"}
+    with pytest.raises(aq.InputError, match=r"--follow-up.*--event 1"):
+        aq.Pairs.from_long(frame, **options)
+    assert (
+        aq.Pairs.from_long(frame, follow_up="seen", **options).treated.tolist() == np.minimum(days, 600)[1::2].tolist()
+    )
+    assert len(aq.Pairs.from_long(frame, event=1, **options)) == (days < 600).reshape(-1, 2).all(axis=1).sum()
+
+
+@pytest.mark.parametrize("event", [1, "relapse"])
+@pytest.mark.parametrize("censored", [None, 0, "alive"])
+def test_an_event_and_a_censored_time_may_each_be_a_code_or_a_label(tmp_path, event, censored):
+    frame = pd.DataFrame({"pair": np.arange(12) // 2, "arm": np.arange(12) % 2, "time": np.arange(12) + 1.5})
+    frame["status"] = [0, 1, 2, 1, 1, 0, 1, 1, 2, 0, 1, 1]
+    frame.to_stata(tmp_path / "a.dta", value_labels={"status": {0: "alive", 1: "relapse", 2: "died"}})
+    options = {"pair": "pair", "arm": "arm", "treated": 1, "outcome": "time", "event": "status"}
+    pairs = aq.read_pairs(tmp_path / "a.dta", event_value=event, censored_value=censored, **options)
+    assert list(pairs.accounting.competing.values()) == [(0, 2)]
+    assert tuple(pairs.accounting.events_by_arm) == (4, 3)
+
+
+def test_a_matrix_names_each_arm_by_its_columns(command):
+    out = command("analyse", CASES / "gene_matrix.tsv", *shlex.split(GENES), "--by", "gene")[1]
+    assert "for P1_T … P6_T against P1_N … P6_N" in out

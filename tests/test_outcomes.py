@@ -173,3 +173,11 @@ def test_a_users_model_matches_the_built_in_one_it_copies():
     assert "mine: compatible" in result.to_html()
     with pytest.raises(aq.InputError, match="censored"):
         aq.confidence_set(aq.datasets.load("gehan"), models=[Mine()])
+
+
+@pytest.mark.parametrize(("shift", "shown"), [(0, False), (3, True)])
+def test_precision_notices_a_shift_between_the_readings(shift, shown):
+    first, second = np.random.default_rng(0).normal(size=(2, 30)) + np.arange(30)
+    found = aq.precision(aq.Pairs(first + shift, second))
+    assert found.shift_pvalue == pytest.approx(stats.ttest_rel(first + shift, second).pvalue)
+    assert ("the two differ by" in " ".join(found.summary().split())) == shown

@@ -233,3 +233,17 @@ def test_predicted_risks_are_the_same_whichever_models_are_named():
 def test_a_level_copied_from_the_summary_is_told_its_unit(flchain):
     assert "give 6.297e-05" in " ".join(flchain.summary([23]).split())
     assert "give" not in flchain.summary([1e-9])
+
+
+def test_a_level_past_the_end_of_the_curve_has_no_prediction():
+    rng = np.random.default_rng(0)
+    result = aq.analyse(aq.Pairs(*rng.poisson(rng.lognormal(1, 1, 600) + np.array([[0], [3]]))), kind="counts")
+    found = result.predict([0.5, 8])
+    assert found["low"].isna().tolist() == found["extrapolated"].tolist() == [True, False]
+    assert "no compatible curve reaches" in result.summary([0.5])
+    assert "excluded: weakens with the set's level" in result.summary()
+
+
+def test_a_curve_through_negative_levels_is_refused():
+    with pytest.raises(aq.InputError, match="no level can be negative"):
+        aq.simulate("difference", effect=-3, lam=0.5, n=500, rng=1)

@@ -134,6 +134,6 @@ def test_a_covariate_that_stands_out_alone_has_its_own_pvalue():
 
 def test_the_paragraphs_give_the_rule_for_ties_and_the_confidence_set(diabetic):
     assert "Ties counted half" in methods.paragraph(diabetic, Words(diabetic))
-    assert "If times are exponential" in methods.results(diabetic, Words(diabetic))
-    untied = aq.analyse(aq.simulate("additive", effect=1, n=50, rng=0))
+    untied = aq.analyse(aq.simulate("additive", effect=2, n=500, rng=0))
+    assert "If times are exponential" in methods.results(untied, Words(untied))
     assert "Ties" not in methods.paragraph(untied, Words(untied))

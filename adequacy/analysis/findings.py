@@ -24,7 +24,7 @@ class Exclusion:
     """Why a model is out: the component that says most about it.
 
     `wanes` says that the effect shrinks with time, which differences between sets can mimic. `unconfirmed` says that
-    more noise in one arm could have caused the exclusion.
+    more noise in one arm could have caused the exclusion. `lowers` says that the average is below "no effect".
     """
 
     component: str
@@ -34,6 +34,7 @@ class Exclusion:
     law_rejected: bool
     wanes: bool = False
     unconfirmed: bool = False
+    lowers: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,12 +128,13 @@ def _exclusion(plan: Plan, part: ModelSet, *, law_first: bool) -> Exclusion:
     law = min((item for item in rejecting if item[1].about == "law"), key=_priority, default=None)
     if law_first and law and not law[1].omnibus and law[1].pvalue < cause.pvalue:
         name, cause = law
-    wanes = unconfirmed = False
+    wanes = unconfirmed = lowers = False
     if not part.model.has_law:
         solution = plan.problem.solve(part.model)
+        lowers = part.model.contrast(part.best.effect) < part.model.contrast(part.model.no_effect)
         wanes = name == "time" and cause.statistic * solution.theta < 0
         unconfirmed = name == "scale" and solution.first.confirms(cause.statistic > 0) < special.ndtri(1 - alpha / 2)
-    return Exclusion(name, cause.about, cause.pvalue, cause.departure, bool(law), wanes, bool(unconfirmed))
+    return Exclusion(name, cause.about, cause.pvalue, cause.departure, bool(law), wanes, bool(unconfirmed), lowers)
 
 
 def _law_failed(checked: int, out: Sequence[Exclusion]) -> bool:

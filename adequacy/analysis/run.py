@@ -143,7 +143,8 @@ class Analysis(Result):
         Returns
         -------
         DataFrame
-            With `control`, `treated`, `low`, `high`, and `extrapolated` for a level outside those seen.
+            With `control`, `treated`, `low`, `high`, and `extrapolated` for a level outside those seen. The
+            prediction is NaN at a level that no compatible curve reaches.
 
         Examples
         --------
@@ -162,8 +163,11 @@ class Analysis(Result):
         given = scale.seen[1:-1] if levels is None else levels
         listed = given if isinstance(given, Iterable) else [given]
         control = np.array([require_number(x, "A control level", 0, ceiling + 1e-12) for x in listed])
-        treated, low, high = self._treated(control)
-        outside = (control < scale.seen[0]) | (control > scale.seen[-1])
+        found = self._treated(control)
+        # Past the end of every compatible curve, no set could have this control level.
+        beyond = (found[2] == 0) | ((found[1] == ceiling) & (control < ceiling))
+        treated, low, high = np.where(beyond, np.nan, found)
+        outside = (control < scale.seen[0]) | (control > scale.seen[-1]) | beyond
         return {"control": control, "treated": treated, "low": low, "high": high, "extrapolated": outside}
 
     def _treated(self, control: Array) -> Array:

@@ -88,6 +88,8 @@ class Precision(Result):
         For the variance. `exact` says whether it is.
     likelihood, note : str
         How the true values were treated, and what that assumes.
+    shift, shift_pvalue : float
+        The mean difference between the two measurements, which σ² takes for error, and its paired t test.
     estimates, curves : mapping
         The result, and the log-likelihood against σ², under every treatment.
 
@@ -117,6 +119,18 @@ class Precision(Result):
     @property
     def note(self) -> str:
         return NOTES[self.likelihood]
+
+    @property
+    def shift(self) -> float:
+        """The mean of the first measurement less the second."""
+        return float(np.mean(self.pairs.treated - self.pairs.control))
+
+    @property
+    def shift_pvalue(self) -> float:
+        """The paired t test that the two have one mean. The shift's share of the sum of squares has a beta law."""
+        n = self._duplicates.n
+        share = n * (self.shift / 2) ** 2 / self._duplicates.w
+        return float(special.betaincc(0.5, (n - 1) / 2, min(share, 1)))
 
     @cached_property
     def estimates(self) -> dict[str, Precision]:

@@ -265,6 +265,10 @@ class Model:
         if lam is None:  # the adjusters then act on the pair effect
             treated, control = self.levels(members.each(level) * factor, effect)
             return np.where(members.treated, treated, control)
+        if population.lam is not None and arms.min() < 0:
+            raise InputError(
+                "With lam, no level can be negative. Choose a higher level, or a smaller effect or spread."
+            )
         treated, control = self.levels(np.array(population.median), effect)
         theta = float(boxcox.parameters(treated, control, lam)[1])
         if population.lam is not None:

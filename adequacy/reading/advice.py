@@ -28,7 +28,8 @@ def refuse_repeats(table: Table, records: Records, earlier: Array) -> None:
         in_both_arms = within > 1.8 * _distinct(records.sets, column.codes)
         if within == places.size and in_both_arms and column.cells.size < 2 * np.bincount(places).max():
             advice = (
-                f"Its rows differ in {column.name!r}. Analyse each level of that with --by {column.name} (read_many)."
+                f"Its rows differ in {column.name!r}. Analyse each level of that with --by {column.name} (read_many), "
+                "or save each in a file of its own."
             )
             break
         if hints.PERSON(column.name) and within == column.cells.size < places.size:

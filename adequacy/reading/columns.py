@@ -72,6 +72,14 @@ class Column:
         return self.names[0]
 
     @property
+    def arm_names(self) -> tuple[str, str]:
+        """A matrix has several columns for each arm."""
+        half = len(self.names) // 2
+        if half > 1:
+            return f"{self.name} … {self.names[half - 1]}", f"{self.names[half]} … {self.names[-1]}"
+        return self.name, self.names[-1]
+
+    @property
     def numeric(self) -> bool:
         return self.cells.dtype.kind in "fiu"
 

@@ -33,6 +33,13 @@ def read_status(
         status = 1.0 - lacking
         coding = {"no time": "censored", "a time": "event"}
     else:
+        if "start" in columns and lacking.sum() > max(1, 0.05 * lacking.size):
+            column.forbid(
+                lacking,
+                f"has no end, nor have {lacking.sum() - 1:,} more. If those members had no event, leaving them out "
+                "would bias the result: name the column of their last follow-up with follow_up= (--follow-up). If "
+                "their ends are just unknown, give the event the constant 1 (--event 1, or one for each arm).",
+            )
         return fields, {}
     failed = status == 1
     column.forbid(outcomes.marked & failed, "is marked as censored, but its event code says otherwise.")
@@ -44,20 +51,26 @@ def read_status(
         lower = fields["lower"] = np.where(failed, fields["lower"], fields["outcome"])
         columns["lower"].forbid(
             failed & ~lacking & ~((lower >= 0) & (lower <= times)),
-            "is no lower bound: it must be from 0 to the member's own time. For an exact time, give that time.",
+            "is no lower bound: it must be from 0 to the member's own time. For an event before the first visit, give "
+            "0. For an exact time, give that time.",
         )
     return fields | {"event": status}, coding
 
 
 def _read_codes(column: Column, options: Options) -> tuple[Array, dict[str, str]]:
     event = options.get("event_value", 1)
+    twins = {
+        as_label(one): as_label(other) for pair in column.value_labels.items() for one, other in (pair, pair[::-1])
+    }
     column = column.labelled(event).grouped() if "event_value" in options else _plainly_coded(column)
     present = sorted(filter(None, column.labels))
     numbers = {label: 1 for label in present if same_label(label, event)}
     others = [label for label in present if label not in numbers]
     if "event_value" in options and others and not numbers:
         raise InputError(f"The event codes are {present[:6]}, and event_value= (--event-value) is none of them.")
-    censored = np.ravel(np.array(options.get("censored_value", others if len(others) == 1 else 0), object))
+    given = np.ravel(np.array(options.get("censored_value", others if len(others) == 1 else 0), object))
+    # One option may give a code where the other gives a value label.
+    censored = [twin if (twin := twins.get(as_label(code))) in others else code for code in given]
     causes = [label for label in others if not any(same_label(label, code) for code in censored)]
     # A mistyped code would make every censored time a competing event.
     unseen = [code for code in censored if not any(same_label(label, code) for label in others)]

@@ -92,7 +92,7 @@ def _survey(frame: Frame, request: Request, columns: Mapping[str, Column], unuse
     heads = heads[::2]
     outcome = columns["outcome"]
     return Origin(
-        arms=(outcome.name, outcome.names[-1]),
+        arms=outcome.arm_names,
         noun=outcome.noun,
         id_name=columns["pair"].name if "pair" in columns else outcome.noun,
         roles={role: column.names for role, column in columns.items()},

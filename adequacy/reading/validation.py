@@ -38,7 +38,7 @@ def validate(table: Table, *, may_have_totals: bool = True) -> Pairs:
         raise InputError(f"These dates or durations are read in {outcomes.unit}. Leave out time_unit= (--time-unit).")
     origin = replace(
         table.origin,
-        columns=(outcome.name, outcome.names[-1]),
+        columns=outcome.arm_names,
         event_coding=event_coding,
         outcome_coding=outcomes.coding,
         unit=options.get("time_unit", outcomes.unit),

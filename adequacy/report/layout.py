@@ -145,6 +145,11 @@ def _precision(result: Precision) -> list[Block]:
         f"The error variance σ² is {number(result.variance, 4)} ({level} {spans(result.interval)}), a standard "
         f"deviation of {number(result.sd)}, by the {result.likelihood} likelihood."
     )
+    if result.shift_pvalue <= 1 - result.confidence_level:
+        headline += (
+            f" But the two differ by {number(result.shift)} on average ({p_equals(result.shift_pvalue)}), which σ² "
+            "counts as error. To allow for a shift, use analyse --kind measurements and its limits of agreement."
+        )
     rows = [
         {
             "likelihood": "profile (biased)" if name == "profile" else name,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from adequacy import __version__
 from adequacy.analysis import Analysis
 from adequacy.analysis.setting import parts
-from adequacy.report import sentences
+from adequacy.report import reading, sentences
 from adequacy.report.formats import listing, percent
 from adequacy.report.words import Words
 
@@ -21,14 +21,17 @@ _QUESTIONS = {"times": ["time"], "measurements": ["symmetry"]}
 
 def results(result: Analysis, words: Words) -> str:
     found = result.findings
-    lines = [f"We compared {len(result.pairs):,} matched {words.sets}.", sentences.opening(result, words)]
+    dropped = f", leaving out {len(result.pairs.dropped):,} incomplete" if result.pairs.dropped else ""
+    lines = [f"We compared {len(result.pairs):,} matched {words.sets}{dropped}.", sentences.opening(result, words)]
+    lines += [sentences.note(note) for note in found.notes if note.topic == "ties"]
     lines.append(sentences.scale(result, words).removesuffix(sentences.ADVICE))
     for part in found.sorted(has_law=False):
         if part.testable:
             status = sentences.status(part, found.exclusions.get(part.name))
             lines.append(f"A constant {words.name(part.model)} was {status.replace('excluded: ', 'excluded: it ')}.")
     lines += sentences.interactions(result, words)
-    if not found.law_failed and any(part.compatible for part in found.sorted(has_law=True)):
+    # A law's verdict adds something only if it keeps some models and excludes others.
+    if not found.law_failed and len({part.compatible for part in found.sorted(has_law=True) if part.best}) == 2:
         lines += sentences.with_law(found, words)
     return " ".join(lines)
 
@@ -51,7 +54,10 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
     if words.cause:
         yield "Competing events were censored, so hazards are cause-specific."
     if pairs.links:
-        yield "Variances allowed for sets that share a person or cluster."
+        shared = listing(reading.links(pairs))
+        yield f"Sandwich variances allowed for shared {shared}, and were never less than for independent sets."
+    elif kind == "binary" and not adjusted:
+        yield "The odds ratio's test and interval are exact."
     if result.sample.recording.timing.cause not in ("exact", "step", "late start"):
         yield "Times were taken to lie within intervals."
     if kind != "binary" or pairs.covariates:

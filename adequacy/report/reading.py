@@ -110,12 +110,16 @@ def _design(pairs: Pairs) -> Iterator[str]:
     if origin.joined:
         yield f"{count(origin.joined, 'row')} joined to the same person's next."
     if pairs.links:
-        shared = {"people": pairs.accounting.people, "clusters": pairs.accounting.clusters}
-        yield f"Intervals allow for shared {listing(f'{name} ({n:,} distinct)' for name, n in shared.items() if n)}."
+        yield f"Intervals allow for shared {listing(links(pairs))}."
     adjusted = [variable.name for variable in pairs.parts.adjusters]
     yield f"Adjusted for {listing(adjusted)}, and nothing else." if adjusted else "Not adjusted beyond the matching."
     if pairs.covariates:
         yield f"Effect compared across {listing(name + _levels(c.levels) for name, c in pairs.covariates.items())}."
+
+
+def links(pairs: Pairs) -> list[str]:
+    shared = {"people": pairs.accounting.people, "clusters": pairs.accounting.clusters}
+    return [f"{name} ({n:,} distinct)" for name, n in shared.items() if n]
 
 
 def _levels(levels: Sequence[str]) -> str:

@@ -151,7 +151,8 @@ def _analyses(many: Analyses) -> Record:
 @_record.register
 def _precision(result: Precision) -> Record:
     others = {name: _fields(other, "variance interval") for name, other in result.estimates.items()}
-    return _fields(result, "pairs likelihood variance sd interval confidence_level exact note") | {"estimates": others}
+    names = "pairs likelihood variance sd interval confidence_level exact note shift shift_pvalue"
+    return _fields(result, names) | {"estimates": others}
 
 
 @_record.register

@@ -1,6 +1,7 @@
 """The findings in words: how large the effect is, on what scale it is constant, and what a law would add."""
 
 import math
+import re
 
 from adequacy.analysis import Analysis
 from adequacy.analysis.findings import Exclusion, Findings, Note
@@ -140,6 +141,8 @@ def _departure(part: ModelSet, cause: Exclusion) -> str:
     if cause.component == "time":
         return "grows with time"
     words = cause.departure.removeprefix(f"the {part.model.contrast_name} ")
+    if cause.lowers:  # a ratio below 1 that rises is a smaller effect
+        words = re.sub("^falls", "strengthens", re.sub("^rises", "weakens", words))
     return f"{words}, or responses vary" if cause.unconfirmed else words
 
 

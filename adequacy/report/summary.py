@@ -11,6 +11,8 @@ from adequacy.report.blocks import Block, TableBlock, TextBlock, filled
 from adequacy.report.formats import digits_for, estimate
 from adequacy.report.words import Words
 
+_NO_CURVE = "no compatible curve reaches this level"
+
 
 def summary(result: Analysis, levels: Iterable[float] | None = None) -> list[Block]:
     """`levels` are the control levels at which to predict, in place of the data's own."""
@@ -66,8 +68,8 @@ def _meaning(result: Analysis, words: Words, levels: Iterable[float] | None) -> 
         rows.append(
             {
                 words.control: f"{control:.6g}",
-                f"{words.treated} ({words.interval}) ": estimate(treated, (low, high)),
-                "note": _outside(result, words, found[0]) if outside and asked else "",
+                f"{words.treated} ({words.interval}) ": _NO_CURVE if np.isnan(low) else estimate(treated, (low, high)),
+                "note": _outside(result, words, found[0]) if outside and asked and not np.isnan(low) else "",
             }
         )
     return TableBlock(f"The {words.level}{words.per} that this implies at each level:", filled(rows))
