@@ -35,6 +35,15 @@ class Attempt:
     terms: Terms
     converged: bool
 
+    @property
+    def efficient(self) -> Array:
+        """The weights on the sums that give the effect's, less its projection on the others."""
+        slopes = self.terms.slopes
+        weights = np.eye(len(slopes))[0]
+        if weights.size > 1 and self.converged:
+            weights[1:] = -np.linalg.lstsq(slopes[1:, 1:].T, slopes[0, 1:])[0]
+        return weights
+
 
 def _newton(equations: Equations, start: Array, free: slice, tolerance: float) -> Attempt:
     parameters = start.copy()
@@ -77,10 +86,16 @@ def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> A
     if start.size > 1 + len(adjusters):
         return None
 
+    fitted: list[Array] = []
+
     @cache
     def at(effect: float) -> tuple[float, Array, bool]:
-        found = profiled(equations, np.r_[effect, start[1:]], _LAST_STEP)
-        return float(found.terms.values[0].sum()), found.parameters, found.converged
+        """The effect's sum, starting the adjusters from their fit at the nearest effect."""
+        nearest = min(fitted, key=lambda parameters: abs(parameters[0] - effect), default=start)
+        found = profiled(equations, np.r_[effect, nearest[1:]], _LAST_STEP)
+        if found.converged:
+            fitted.append(found.parameters)
+        return float(found.efficient @ found.terms.values.sum(axis=1)), found.parameters, found.converged
 
     if equations.stride and equations.own_z(0.0) is not None:
         return np.array([_sign_change(lambda x: equations.own_z(x) or 0.0, float(start[0]), equations)])

@@ -48,6 +48,7 @@ class Root:
         self.parameters = equations.start if root is None else root
         self.finite = self.found and math.isfinite(self.parameters[0])
         self._examined: Examination | None = None
+        self._intervals: dict[float, Interval] = {}
 
     @property
     def _by_information(self) -> bool:
@@ -159,9 +160,7 @@ class Root:
         if not attempt.converged:  # the sum then says nothing about the effect
             return 0.0
         terms = attempt.terms
-        direction = np.ones(start.size)
-        if start.size > 1:
-            direction[1:] = -np.linalg.lstsq(terms.slopes[1:, 1:].T, terms.slopes[0, 1:])[0]
+        direction = attempt.efficient
         values = self._sandwich.by_set(direction @ terms.values, terms.sets)
         total = float(values.sum())
         size = abs(total)
@@ -180,6 +179,11 @@ class Root:
 
     def interval(self, confidence_level: float) -> Interval:
         """The effects around the root whose z-scores are small."""
+        if confidence_level not in self._intervals:
+            self._intervals[confidence_level] = self._interval(confidence_level)
+        return self._intervals[confidence_level]
+
+    def _interval(self, confidence_level: float) -> Interval:
         equations = self.equations
         if not self.found:
             return -math.inf, math.inf
@@ -228,7 +232,6 @@ class Solution:
         self._pairs = pairs
         self.first = Root(readings[0], pairs, start)
         self.equations = readings[0]
-        self._intervals: dict[float, Interval] = {}
 
     @cached_property
     def roots(self) -> list[Root]:
@@ -261,10 +264,8 @@ class Solution:
         return float(nearest_zero(np.array([root.z(effect) for root in self.roots])))
 
     def interval(self, confidence_level: float) -> Interval:
-        if confidence_level not in self._intervals:
-            ends = np.array([root.interval(confidence_level) for root in self.roots]) * self.equations.unit
-            self._intervals[confidence_level] = float(ends.min()), float(ends.max())
-        return self._intervals[confidence_level]
+        ends = np.array([root.interval(confidence_level) for root in self.roots]) * self.equations.unit
+        return float(ends.min()), float(ends.max())
 
     def wald_intervals(self, confidence_level: float) -> Array:
         """Shape (2, parameters): the ends for each parameter, across the readings."""
