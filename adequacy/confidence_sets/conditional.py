@@ -32,7 +32,8 @@ class ConditionalTest(Assessor, Test):
         evidence = cache(partial(self.evidence, blocks))
         axis = Axis.around(*model.start(blocks[0]), is_ratio=model.is_ratio)
         bar = -math.log(alpha)
-        tolerance = 1e-3 if self.sample.free else 1e-4 if self.sample.rounded or model.needs_noise else 1e-7
+        noisy = self.sample.rounded or model.needs_noise or self.single_precision
+        tolerance = 1e-3 if self.sample.free else 1e-4 if noisy else 1e-7
         intervals = []
         if self.ks_share == 1 and all(lines := [model.logit_line(draws) for draws in blocks]):
             offsets, slopes = zip(*filter(None, lines), strict=True)

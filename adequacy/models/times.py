@@ -171,10 +171,11 @@ class MeanAdditive(FamilyModel):
         return -2 * effect
 
     def start(self, draws: Draws) -> tuple[float, float]:
-        # Pairs with short times say most about a difference of means.
-        sums = draws.treated[0] + draws.control[0]
-        weight = 1 / (sums + math.exp(np.log(sums).mean())) ** 2
-        return float(weight @ (draws.control[0] - draws.treated[0]) / weight.sum() / 2), 0.25 / math.sqrt(weight.sum())
+        """With mean μ, exp(−T/u) has mean u/(u + μ). So the arms' difference in it is 2φ/u times their product."""
+        unit = math.exp(np.log(draws.treated[0] + draws.control[0]).mean())
+        treated, control = (np.exp(-times[0] / unit) for times in (draws.treated, draws.control))
+        product = float(np.sum(treated * control))
+        return unit * float(np.sum(treated - control)) / product / 2, 0.3 * unit / math.sqrt(product)
 
     def treated_at(self, control: Array, effect: float) -> Array:
         return _positive(control - 2 * effect)

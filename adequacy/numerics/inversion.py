@@ -41,8 +41,10 @@ class PValueSearch:
         least = axis.step / 2
         for _ in range(100):
             floor = min(self._seen.values()).neg_log_p
-            if floor > _UNDERFLOW and any(50 * each.effect_z**2 < floor for each in self._seen.values()):
-                return  # the model fails beyond any doubt, even where the effect is about right
+            if floor > _UNDERFLOW:
+                if any(50 * each.effect_z**2 < floor for each in self._seen.values()):
+                    return  # the model fails beyond any doubt, even where the effect is about right
+                floor = bar  # so make straight for that place
             # Beyond this value of the effect's z, nothing is accepted or beats the best so far.
             reach = math.sqrt(2 * (max(bar, floor) + 1.25))
             if (position := self._fill(reach)) is None:
@@ -155,12 +157,14 @@ class PValueSearch:
         for left, right in pairwise(nodes):
             if (self.neg_log_p(left) < self.bar) != (self.neg_log_p(right) < self.bar):
                 # SciPy leaves its function in a reference cycle, so a bound method would keep the draws alive.
-                ends.append(optimize.brentq(_excess, left, right, (self,), xtol=tolerance * (right - left) + TINY))
+                within = tolerance * (right - left) + TINY
+                ends.append(optimize.brentq(_excess, left, right, (self, tolerance), xtol=within))
         if len(ends) % 2:
             ends.append(math.inf)
         return list(zip(ends[::2], ends[1::2], strict=True))
 
 
-def _excess(position: float, search: PValueSearch) -> float:
-    # On the scale of a z-score −log p is nearly linear, which root finding likes.
-    return math.sqrt(max(search.neg_log_p(position) + 1, 0)) - math.sqrt(search.bar + 1)
+def _excess(position: float, search: PValueSearch, tolerance: float) -> float:
+    """On the scale of a z-score −log p is nearly linear, which root finding likes. A zero ends the search at once."""
+    excess = math.sqrt(max(search.neg_log_p(position) + 1, 0)) - math.sqrt(search.bar + 1)
+    return excess if abs(excess) > tolerance else 0.0

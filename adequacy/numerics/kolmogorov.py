@@ -25,7 +25,7 @@ def _sorted_distances(ordered: Array) -> tuple[float, float]:
     return float(gaps.max()), float(1 / ordered.size - gaps.min())
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _steps(size: int) -> Array:
     return np.arange(1, size + 1) / size
 

@@ -107,6 +107,7 @@ class Assessor:
         self.shares = {name: round(own * share, 9) for name, share in shares.items()}
         self.ks_share = round(own * (1 - sum(shares.values())), 9)
         self.questions = covariate_questions(sample.pairs, _COVARIATE_SHARE)
+        self.single_precision = len(sample.pairs) >= normal.SINGLE_FROM
 
     def draws(self, rounding: str) -> list[Draws]:
         sample = self.sample
@@ -138,7 +139,8 @@ class Assessor:
         if not self.ks_share:
             return found, scores, _NONE
         residuals = residuals or model.residuals(draws, effect)
-        return found, scores, _used(residuals, residuals.uniform)
+        uniform = _used(residuals, residuals.uniform)
+        return found, scores, uniform.astype(np.float32) if self.single_precision else uniform
 
     def evaluate(self, evidence: Evidence, alpha: float) -> Evaluation:
         """Each component's −log(p/share). The largest passes −log α exactly where the p-value passes α."""
