@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
 lazy import pandas as pd
 lazy from matplotlib.figure import Figure
 
@@ -18,10 +17,10 @@ from adequacy.analysis.estimators import applicable, fit_model
 from adequacy.analysis.findings import Findings, findings
 from adequacy.analysis.fits import Fit
 from adequacy.analysis.imbalance import Imbalance, balance_table
-from adequacy.analysis.meaning import Meaning, meaning
+from adequacy.analysis.predictions import Meaning, has_meaning, meaning, predictions
 from adequacy.confidence_sets.plan import Plan
 from adequacy.confidence_sets.sets import ConfidenceSet, ModelSet, Options, invert, plan_for, require_some
-from adequacy.errors import InputError, require_choice, require_level, require_number
+from adequacy.errors import InputError, require_choice, require_level
 from adequacy.family.estimate import FamilyFit, fit_surface
 from adequacy.family.scale import Scale, fit_scale
 from adequacy.family.surface import mixture_obstacle
@@ -159,44 +158,17 @@ class Analysis(Result):
         """The columns of `predict`, as arrays."""
         if (scale := self.scale) is None:
             raise InputError(f"There are no predictions, since the Box-Cox family cannot apply: {self.scale_obstacle}.")
-        ceiling = self.plan.problem.curves.ceiling
-        given = scale.seen[1:-1] if levels is None else levels
-        listed = given if isinstance(given, Iterable) else [given]
-        control = np.array([require_number(x, "A control level", 0, ceiling + 1e-12) for x in listed])
-        found = self._treated(control)
-        # Past the end of every compatible curve, no set could have this control level.
-        beyond = (found[2] == 0) | ((found[1] == ceiling) & (control < ceiling))
-        treated, low, high = np.where(beyond, np.nan, found)
-        outside = (control < scale.seen[0]) | (control > scale.seen[-1]) | beyond
-        return {"control": control, "treated": treated, "low": low, "high": high, "extrapolated": outside}
-
-    def _treated(self, control: Array) -> Array:
-        """As `Scale.treated`. A constant odds ratio is no member of the family, so the range takes it in too."""
-        assert self.scale
-        treated, low, high = self.scale.treated(control)
-        if self.sample.kind.name == "binary":
-            odds = invert(self.plan, [BUILT_IN["odds-ratio"]], "auto", self.confidence_level)["odds-ratio"]
-            for ends in odds.intervals:
-                raised = np.outer(np.clip(ends, 1e-30, 1e30), control)
-                least, most = raised / (raised + (1 - control))
-                low = np.minimum(low, least)
-                high = np.maximum(high, most)
-        return np.array([treated, low, high])
+        return predictions(self.plan, scale, levels)
 
     @cached_property
     def has_meaning(self) -> bool:
-        """Whether the data's own levels differ, and predictions there say anything."""
-        scale = self.scale
-        if not (scale and scale.compatible and scale.witness and 0 < scale.seen[1] < scale.seen[3]):
-            return False
-        bounded = self._treated(scale.seen[1:4])[2] < self.plan.problem.curves.ceiling
-        return bool(bounded[1] if scale.identified else bounded.all())
+        return bool(self.scale and has_meaning(self.plan, self.scale))
 
     @cached_property
     def meaning(self) -> Meaning:
         if not (self.scale and self.has_meaning):
             raise InputError("These data say too little about the scale to show what it means at other levels.")
-        return meaning(self.scale, self.changes, self._treated)
+        return meaning(self.plan, self.scale, self.changes)
 
     @property
     def interactions(self) -> dict[str, float]:
@@ -226,8 +198,7 @@ class Analysis(Result):
     @cached_property
     def _without_law(self) -> list[Model]:
         """The kind's models that assume no law and can apply, ratios before differences."""
-        kind = self.sample.kind
-        usable = [model for model in kind.distribution_free or kind.models if not self.plan.obstacle(model)]
+        usable = [model for model in self.sample.kind.without_law if not self.plan.obstacle(model)]
         return sorted(usable, key=lambda model: 2 if model.lam is None else model.lam)
 
     @property

@@ -40,7 +40,7 @@ def stated(model: Model, effect: float | None, scenario: Scenario) -> Truth:
     kind = KINDS[model.kind]
     # The models with a law take no adjusters or links.
     plain = scenario.get("imbalance") is None and not scenario.get("clusters") and scenario.get("reuse", 1) == 1
-    peers = kind.models if model.has_law and plain else kind.distribution_free or kind.models
+    peers = kind.models if model.has_law and plain else kind.without_law
     if scenario.get("competing"):
         peers = [peer for peer in peers if peer.lam in (0, 1)]  # only hazards keep their meaning
     # At another λ, the model that was named is as wrong as the rest.

@@ -50,8 +50,7 @@ class Plan:
     @property
     def scale_obstacle(self) -> str | None:
         """The family cannot apply where its ratio cannot."""
-        kind = self.sample.kind
-        return self.obstacle(next(model for model in kind.distribution_free or kind.models if model.lam == 0))
+        return self.obstacle(self.sample.kind.line(0))
 
     @cached_property
     def first_failure_obstacle(self) -> str | None:

@@ -50,11 +50,6 @@ class Problem:
             self._solutions[model.name] = Solution(self._readings(model), self.sample.pairs)
         return self._solutions[model.name]
 
-    def line(self, lam: float) -> Solution:
-        """The ratio at λ = 0, or the difference at 1."""
-        kind = self.sample.kind
-        return self.solve(next(model for model in kind.distribution_free or kind.models if model.lam == lam))
-
     def forget(self) -> None:
         """Free the shared work, which is redone if it is needed again."""
         self._solutions = {}

@@ -57,7 +57,7 @@ class Nodes:
         self._alpha = alpha
         self.tried: dict[float, Node] = {}
         self._roots: dict[float, Array] = {}
-        self._sense = math.copysign(1, problem.line(0.0).theta)
+        self._sense = math.copysign(1, problem.solve(problem.sample.kind.line(0)).theta)
 
     def __getitem__(self, lam: float) -> Node:
         if lam not in self.tried:
@@ -69,7 +69,7 @@ class Nodes:
     def _solve(self, lam: float) -> Solution:
         problem = self.problem
         if lam in (0, 1):
-            return problem.line(lam)
+            return problem.solve(problem.sample.kind.line(lam))
         nearest = min(self._roots, key=lambda other: abs(other - lam), default=None)
         start = None if nearest is None else self._roots[nearest]
         return Solution(problem.curves.at(lam), problem.sample.pairs, start)

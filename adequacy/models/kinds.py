@@ -41,6 +41,15 @@ class Kind:
     plots: Sequence[str] = ()
     floor = -math.inf
 
+    @property
+    def without_law(self) -> Sequence[Model]:
+        """Binary outcomes have no law to assume, so theirs are the `models` themselves."""
+        return self.distribution_free or self.models
+
+    def line(self, lam: float) -> Model:
+        """The constant ratio at λ = 0, or the constant difference at 1."""
+        return next(model for model in self.without_law if model.lam == lam)
+
     def require(self, features: Collection[str]) -> None:
         for feature, words in _FEATURES.items():
             if feature in features and feature not in self.takes:

@@ -40,11 +40,7 @@ def by_model(outcomes, digits=1):
 def rivals(model):
     model = BUILT_IN[model]
     kind = KINDS[model.kind]
-    return [
-        other.name
-        for other in (kind.models if model.has_law else kind.distribution_free or kind.models)
-        if other is not model
-    ]
+    return [other.name for other in (kind.models if model.has_law else kind.without_law) if other is not model]
 
 
 def score(make, model, n, settings, options, powered, rng):
