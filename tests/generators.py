@@ -284,3 +284,19 @@ def on_age_scale(model, n, rng, effect=0.9, years=15):
     events = ages <= entry + years
     roles = {"treated_event": events[0], "control_event": events[1], "treated_entry": entry, "control_entry": entry}
     return aq.Pairs(*np.minimum(ages, entry + years), **roles)
+
+
+def unequal_arms(kind, n, size, treated, control, rng):
+    """Sets that are all alike, with these rates or risks. The control arm has `size` members, or that much exposure."""
+    if kind == "counts":
+        return aq.Pairs(rng.poisson(treated, n), rng.poisson(control * size, n), control_exposure=size)
+    arm = np.tile([1] + [0] * size, n)
+    levels = np.where(arm, treated, control)
+    frame = {"set": np.repeat(np.arange(n), size + 1), "arm": arm}
+    if kind == "binary":
+        frame["outcome"] = (rng.random(arm.size) < levels) * 1
+    else:
+        times = rng.exponential(1 / levels)
+        frame |= {"outcome": np.minimum(times, 1), "event": (times < 1) * 1}
+    event = "event" if kind == "times" else None
+    return aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="outcome", event=event, sets=True)

@@ -166,3 +166,36 @@ def test_the_scale_question_keeps_its_spread_with_few_pairs(model, settings):
     samples = (MAKE[BUILT_IN[model].kind](model, 50, rng, **settings) for _ in range(runs))
     z = [aq.check(pairs, model, effect=EFFECTS[model]).components["scale"].statistic for pairs in samples]
     assert np.std(z) < 1 + 3.5 / (2 * runs) ** 0.5
+
+
+def test_a_small_arm_with_no_events_bounds_the_difference_as_poissons_score_does():
+    control = np.repeat([1, 0], [30, 70])
+    high = aq.fit(aq.Pairs(np.zeros(100), control, control_exposure=100), "count-difference").interval[1]
+    # Given 30 events, the treated arm expects its share of them and of those that the difference moves to it.
+    share = 1 / 101
+    expected = 30 * share + 100 * high * (1 - share)
+    variance = 30 * share * (1 - share) + 100 * high * (1 - share) * (1 - 2 * share)
+    assert expected / math.sqrt(variance) == pytest.approx(1.96, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "treated", "control"),
+    [("count-difference", 100, 0.015, 0.003), ("risk-difference", 10, 0.025, 0.015), ("risk-ratio", 10, 0.975, 0.985)],
+)
+def test_neither_end_misses_too_often_with_a_small_arm_and_a_rare_outcome(model, size, treated, control):
+    rng = np.random.default_rng(0)
+    truth = treated / control if BUILT_IN[model].is_ratio else treated - control
+    samples = [g.unequal_arms(BUILT_IN[model].kind, 100, size, treated, control, rng) for _ in range(300)]
+    low, high = np.array([aq.fit(pairs, model).interval for pairs in samples]).T
+    assert max(np.mean(low > truth), np.mean(high < truth)) <= stats.binom.isf(0.01, 300, 0.025) / 300
+
+
+def test_rounded_differences_that_all_agree_are_no_more_certain_than_if_one_did_not():
+    control = np.array([2, 3, 4, 3])
+    found = aq.fit(aq.Pairs(control + 1, control), "difference")
+    assert found.se == pytest.approx(stats.sem([1, 1, 1, 2]))
+
+
+def test_an_infinite_ratio_does_not_open_the_summary():
+    result = aq.analyse(aq.Pairs([1.2, 3.4, 0, 5.5, 2.2, 7.1, 0.4, 3.3], [0] * 8), kind="measurements")
+    assert [fit.model.name for fit in result.opening] == ["difference"]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from adequacy.confidence_sets.plan import Plan
+from adequacy.equations.base import Equations
 from adequacy.equations.curves import Slice
 from adequacy.equations.exponential import Exponential
 from adequacy.equations.newton import UnsolvableError
@@ -13,11 +14,14 @@ from adequacy.equations.problem import Problem
 from adequacy.equations.solver import Solution
 from adequacy.models import Model
 from adequacy.models.times import FamilyModel
+from adequacy.pairs import Pairs
 from adequacy.pairs.limits import MIN_PAIRS
 from adequacy.pairs.variables import Covariate
 from adequacy.results import Interval
 
 LEAST_SETS = 10
+# A thousandth of what one informative set says about an adjuster's slope.
+_PRIOR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -68,22 +72,30 @@ def _estimate(model: Model, solution: Solution, confidence_level: float) -> dict
     return {model.name: Estimate(model.contrast(model.effect(solution.theta)), model.contrast_interval((low, high)))}
 
 
+def _in_part(model: Model, readings: Sequence[Equations], pairs: Pairs, confidence_level: float) -> dict[str, Estimate]:
+    """A rare level of an adjuster often has no finite slope in a part of the data, though the effect has."""
+    for equations in readings:
+        equations.prior = _PRIOR if len(pairs.adjusters) else 0.0
+    with suppress(UnsolvableError):
+        return _estimate(model, Solution(readings, pairs), confidence_level)
+    return {}
+
+
 def sliced(part: Slice, models: Sequence[Model], confidence_level: float) -> Group:
     estimates: dict[str, Estimate] = {}
     for model in models:
-        with suppress(UnsolvableError):
-            solution = Solution(part.curves.at(model.lam or 0.0), part.curves.sample.pairs)
-            estimates |= _estimate(model, solution, confidence_level)
+        estimates |= _in_part(model, part.curves.at(model.lam or 0.0), part.curves.sample.pairs, confidence_level)
     return Group(estimates, at=part.at, span=part.span, control=part.curves.control_mean)
 
 
 def by_covariate(plan: Plan, covariate: Covariate, models: Sequence[Model], confidence_level: float) -> Iterator[Group]:
     for label, sets in covariate.groups().items():
         part = Plan(plan.sample.take(sets))
+        pairs = part.sample.pairs
         estimates: dict[str, Estimate] = {}
         for model in models:
-            if sets.size >= MIN_PAIRS and not part.obstacle(model):
-                estimates |= _estimate(model, part.problem.solve(model), confidence_level)
+            if sets.size >= MIN_PAIRS and not (model.obstacle(pairs) or part.first_failure_obstacle):
+                estimates |= _in_part(model, part.problem.readings(model), pairs, confidence_level)
         yield Group(estimates, label, sets.size, control=part.problem.curves.control_mean)
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ from adequacy.results import Array
 SCALE_SHARE = 0.85
 OWN_SHARE = 0.075
 COVARIATE_SHARE = 0.05
+# With fewer events than this, or discordant sets, the variance can change much across an interval.
+MANY_EVENTS = 1000
 # The step of a numerical derivative.
 NUDGE = 1e-6
 
@@ -64,10 +66,22 @@ class Equations(ABC):
     uneven = False
     # For sums that move in jumps, a rough standard error by which to search; otherwise 0.
     stride = 0.0
+    # The precision of a normal prior on each adjuster's slope, where an infinite slope is no fault.
+    prior = 0.0
 
     @abstractmethod
     def terms(self, parameters: Array, asked: int) -> Terms:
         """The contributions to the estimating sums, and to the first `asked` questions."""
+
+    def estimating(self, parameters: Array) -> Terms:
+        """The estimating sums' terms, with the prior's pull on each adjuster shared among the sets."""
+        found = self.terms(parameters, 0)
+        if not self.prior:
+            return found
+        pull = np.diag(np.copysign(self.prior, found.slopes.diagonal()))
+        pull[0] = 0
+        values = found.values + (pull @ parameters)[:, None] / max(found.values.shape[1], 1)
+        return replace(found, values=values, slopes=found.slopes + pull)
 
     def shape_at(self, parameters: Array) -> float:
         """The Weibull shape, for equations that have one."""

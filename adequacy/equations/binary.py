@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adequacy.equations.base import Equations, Terms, centred, usual_questions
+from adequacy.equations.base import MANY_EVENTS, Equations, Terms, centred, usual_questions
 from adequacy.equations.curves import Predicted
 from adequacy.equations.line import Line
 from adequacy.equations.patterns import Odds, Patterns
@@ -15,7 +15,6 @@ from adequacy.pairs.members import Members
 from adequacy.results import Array
 
 _MOST_STATES = 10**8
-_MANY_DISCORDANT = 1000
 
 
 class Risks(Predicted):
@@ -33,7 +32,7 @@ class Risks(Predicted):
         line = Line(self, self.rows, lam)
         line.bounded = True
         line.by_likelihood = self.rows.n_adjusters > 0
-        line.sparse = int(np.sum(self.rows.failed[0] != self.rows.failed[1])) < _MANY_DISCORDANT
+        line.sparse = int(np.sum(self.rows.failed[0] != self.rows.failed[1])) < MANY_EVENTS
         return [line]
 
     def odds(self) -> list[Equations]:

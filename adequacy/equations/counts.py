@@ -10,6 +10,7 @@ import numpy as np
 from scipy import optimize
 
 from adequacy.equations.base import (
+    MANY_EVENTS,
     Equations,
     Terms,
     centred,
@@ -194,7 +195,9 @@ class CountCurves(Amounts):
         super().__init__(sample, usual_questions(sample.pairs, "the set's level"), rows)
 
     def at(self, lam: float) -> list[Equations]:
-        return [CountLine(self, lam)]
+        line = CountLine(self, lam)
+        line.sparse = lam == 1 and self.rows.events.sum(axis=1).min() < MANY_EVENTS
+        return [line]
 
     def by_level(self, lam: float, gap: float) -> list[Slice]:
         """A Poisson count Y has E[Y·g(Y − 1)] = mean·E[g(Y)]. So a member's count goes to the group that its set

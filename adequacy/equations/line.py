@@ -201,12 +201,29 @@ class Line(Equations):
             slope = sides.typical * (2 - factor) / factor
             by_time = places.integral(intercept * 2 / (1 + slope) * (1 - self.bounded * np.minimum(abs(intercept), 1)))
             by_ratio = rows.events.sum(axis=0) * places.at_event((slope - 1) / (slope + 1))
-            implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[1], rows.at_risk[0]))
+            implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[0], rows.at_risk[1]))
             events = max(events, implied, key=np.sum)
         variances = events * sides.share * (1 - sides.share) * places.at_event(factor * (2 - factor))
+        if (self.lam or self.bounded) and not rows.paired:
+            variances += self._lopsided(sides)
         if rows.uses is not None:
             variances *= (1 - sides.share) * rows.uses[0] + sides.share * rows.uses[1]
         return (weights * variances) @ weights.T
+
+    def _lopsided(self, sides: Sides) -> Array:
+        """What arms of unequal size add to each row's variance (methods.md, "The line").
+
+        The events that δ explains all fall to the treated arm. With high risks, the rarer outcome is to have no event.
+        """
+        rows = self.rows
+        places = self._places()
+        explained = sides.exposed * places.integral(sides.factor * sides.intercept)
+        added = explained * (places.at_event(sides.factor) - 2 * sides.share)
+        if not self.bounded:
+            return added
+        treated, control = rows.at_risk
+        risk = self.curves.level
+        return (1 - risk) * added + risk * (control - treated) / (control + treated) * (sides.events - explained)
 
     @property
     def _unadjusted(self) -> Arms:

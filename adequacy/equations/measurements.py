@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
@@ -116,15 +116,24 @@ class Shift(Equations):
         # Float error must not pass for noise where there is none.
         deviations[np.abs(deviations) < 1e-13 * (1 + np.abs(self._values))] = 0
         values = members.set_total(curves.design * deviations)
-        # With many adjusters the sandwich is unsteady, so the variance is at least that of least squares.
-        df = max(deviations.size - members.n_sets - parameters.size, 1)
-        expected = None if parameters.size == 1 else lambda: curves.products * (deviations @ deviations) / df
+        expected = partial(self._least_covariance, deviations)
         if not asked:
             return Terms(values, -curves.products, expected=expected)
         level = self._level if members.paired else self._level - parameters[0] * members.set_mean(members.treated)
         found = _bounded(curves.sample, deviations, level, self._step(), asked, self._rounding)
         slopes = found.weights @ members.set_total(found.gain * curves.design).T
         return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
+
+    def _least_covariance(self, deviations: Array) -> Array:
+        """With many adjusters the sandwich is unsteady, so the variance is at least that of least squares.
+
+        Rounded differences can all agree by chance, so it is also at least as if one value were a step away.
+        """
+        products = self._curves.products
+        df = max(deviations.size - self._members.n_sets - len(products), 1)
+        least_squares = deviations @ deviations / df if len(products) > 1 else 0.0
+        one_step = (np.min(self._step()) * np.abs(self._curves.sample.arm).min()) ** 2 / products[0, 0]
+        return products * max(least_squares, one_step)
 
     def _step(self) -> Array | float:
         step = self._curves.sample.resolution / self._curves.level

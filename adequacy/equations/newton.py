@@ -48,7 +48,7 @@ class Attempt:
 def _newton(equations: Equations, start: Array, free: slice, tolerance: float) -> Attempt:
     parameters = start.copy()
     for _ in range(_MOST_STEPS):
-        terms = equations.terms(parameters, 0)
+        terms = equations.estimating(parameters)
         if not parameters[free].size:
             return Attempt(parameters, terms, True)
         try:

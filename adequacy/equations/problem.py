@@ -37,7 +37,7 @@ class Problem:
     def exponential(self) -> Exponential:
         return Exponential(self.sample)
 
-    def _readings(self, model: Model) -> Sequence[Equations]:
+    def readings(self, model: Model) -> Sequence[Equations]:
         if isinstance(model, FamilyModel):
             return self.exponential.at(model)
         if model.lam is not None:
@@ -47,7 +47,7 @@ class Problem:
 
     def solve(self, model: Model) -> Solution:
         if model.name not in self._solutions:
-            self._solutions[model.name] = Solution(self._readings(model), self.sample.pairs)
+            self._solutions[model.name] = Solution(self.readings(model), self.sample.pairs)
         return self._solutions[model.name]
 
     def forget(self) -> None:

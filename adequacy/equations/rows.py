@@ -51,6 +51,11 @@ class Rows:
         return self.end - self.start if np.any(self.start) else self.end
 
     @property
+    def paired(self) -> bool:
+        """Whether each arm has one member at risk, or one unit of exposure, in every row."""
+        return self.at_risk is _ONE_EACH
+
+    @property
     def each_at_risk(self) -> Array:
         return np.broadcast_to(self.at_risk, self.events.shape)
 
@@ -62,7 +67,7 @@ class Rows:
     @cached_property
     def failed(self) -> Array:
         """The share of each arm that has an event, or for counts its rate."""
-        return self.events if self.at_risk is _ONE_EACH else self.events / np.where(self.at_risk > 0, self.at_risk, 1)
+        return self.events if self.paired else self.events / np.where(self.at_risk > 0, self.at_risk, 1)
 
     @cached_property
     def mass(self) -> Array:

@@ -42,6 +42,7 @@ class Root:
     def __init__(self, equations: Equations, pairs: Pairs, start: Array | None) -> None:
         self.equations = equations
         self._independent = pairs.links is None
+        self._adjusted = len(pairs.adjusters) > 0
         self._sandwich = equations.sandwich or Sandwich(pairs, equations.start.size)
         root = find_root(equations, equations.start if start is None else start, pairs.adjusters.labels)
         self.found = root is not None
@@ -78,7 +79,7 @@ class Root:
         return scores
 
     def _terms_at_root(self, asked: int) -> Terms:
-        terms = self.equations.terms(self.parameters, asked)
+        terms = self.equations.terms(self.parameters, asked) if asked else self.equations.estimating(self.parameters)
         if not self.equations.stride:
             return terms
         covariance = terms.expected() if terms.expected else None
@@ -115,7 +116,7 @@ class Root:
         spread = np.sqrt(np.maximum(observed, expected[size:]) + terms.noise)
         totals = np.array([row.sum() for row in combined[size:]])
         # Measurements with no error at all fit perfectly. Otherwise no spread means no information.
-        perfect = self.equations.statistic == "wald" and not variances[0]
+        perfect = self.equations.statistic == "wald" and not combined[0].any()
         scores = np.divide(totals, spread, out=np.full(spread.size, 0.0 if perfect else np.nan), where=spread > 0)
         if self.equations.uneven or not self._independent:
             scores = normal_score(scores, self.df)
@@ -135,10 +136,9 @@ class Root:
 
     @cached_property
     def _by_estimate(self) -> bool:
-        if self.equations.stride or not self.finite or math.isinf(se := self.examine().se[0]):
+        if self.equations.stride or self.equations.sparse or math.isinf(se := self.examine().se[0]):
             return False
-        linear = se < _LINEAR_WITHIN and not self.equations.sparse
-        return self._by_information or self.equations.statistic == "wald" or linear
+        return self._by_information or self.equations.statistic == "wald" or se < _LINEAR_WITHIN
 
     def z(self, effect: float) -> float:
         """The normal score of this effect, positive if a higher one fits. The interval and p-value both rest on it."""
@@ -146,9 +146,12 @@ class Root:
             return 0.0
         if self._independent and (own := self.equations.own_z(effect)) is not None:
             return own
-        if self._by_estimate:
-            return float(normal_score((self.parameters[0] - effect) / self.examine().se[0], self.df))
-        return self._score(effect)
+        return self._wald_z(effect) if self._by_estimate else self._score(effect)
+
+    def _wald_z(self, effect: float) -> float:
+        if self.equations.stride or not self.finite:
+            return 0.0
+        return float(normal_score((self.parameters[0] - effect) / self.examine().se[0], self.df))
 
     def _score(self, effect: float) -> float:
         """The effect's sum with the other parameters fitted, by the sandwich or the model, whichever is milder."""
@@ -157,8 +160,9 @@ class Root:
             start += np.clip(self.examine().path * (effect - start[0]), -1, 1)
         start[0] = effect
         attempt = profiled(self.equations, start, 0.02)
-        if not attempt.converged:  # the sum then says nothing about the effect
-            return 0.0
+        if not attempt.converged:
+            # A difference can leave no events for the adjusters to explain. A free shape can stand in for any effect.
+            return self._wald_z(effect) if self._adjusted else 0.0
         terms = attempt.terms
         direction = attempt.efficient
         values = self._sandwich.by_set(direction @ terms.values, terms.sets)
@@ -169,6 +173,8 @@ class Root:
         observed = self._sandwich.around_mean(values)
         expected = self._expected(terms, direction[None])[0]
         by_sandwich = float(normal_score(size / math.sqrt(observed), self._sandwich.df)) if observed > 0 else 1e3
+        if self.equations.statistic == "wald" and self.finite:
+            by_sandwich = abs(self._wald_z(effect))
         by_model = size / math.sqrt(expected) if expected > 0 else 1e3
         return math.copysign(min(by_sandwich, by_model), total) if size else 0.0
 

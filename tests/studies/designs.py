@@ -7,6 +7,7 @@ import numpy as np
 
 import adequacy as aq
 from adequacy.analysis.planning import Point, _search
+from adequacy.models import KINDS
 from tests import generators as g
 from tests.studies import in_r
 from tests.studies.harness import by_model, cells, percent, runs, table
@@ -67,6 +68,42 @@ def few_discordant():
             "set": by_model(found[..., 0]),
             "interval": by_model(found[..., 1]),
         }
+
+
+def _missed(kind, n, size, treated, control, rng):
+    """Whether the truth lies below and above the interval, for the ratio and then the difference."""
+    pairs = g.unequal_arms(kind, n, size, treated, control, rng)
+    found = []
+    for lam, truth in enumerate((treated / control, treated - control)):
+        try:
+            low, high = aq.fit(pairs, KINDS[kind].line(lam)).interval
+            found += [truth < low, truth > high]
+        except aq.InputError:
+            found += [np.nan, np.nan]
+    return found
+
+
+def unequal_arms():
+    """Arms of unequal size.
+
+    Per cent of 1,000 samples in which the truth lies below + above the 95% interval (simulation error 0.5 at 2.5).
+    Sets are alike, and have one treated member or unit of exposure. Times are followed to 1.
+    """
+    settings = {
+        "counts": [(100, 100, 0.015, 0.003), (100, 10, 0.005, 0.02), (100, 0.1, 0.3, 0.1), (30, 5, 3, 1)],
+        "binary": [(100, 10, 0.025, 0.015), (100, 10, 0.975, 0.985), (30, 4, 0.6, 0.3), (30, 4, 0.1, 0.4)],
+        "times": [(100, 10, 0.025, 0.01), (100, 4, 0.01, 0.04), (30, 4, 1, 0.5)],
+    }
+    for kind, listed in settings.items():
+        for n, size, treated, control in listed:
+            missed = [percent(column) for column in runs(_missed, 1000, kind, n, size, treated, control).T]
+            yield {
+                "outcomes": kind,
+                "sets": f"{n} of 1:{size}",
+                "treated, control level": f"{treated}, {control}",
+                "ratio": " + ".join(missed[:2]),
+                "difference": " + ".join(missed[2:]),
+            }
 
 
 def _excluded(make, true, wrong, n, settings, rng):
