@@ -96,3 +96,12 @@ def test_the_table_of_outcomes_gives_units_arms_and_what_was_dropped():
     assert "treated against control, not adjusted" in text
     assert "(differences per 1,000 person-years)" in text
     assert ["gaps", "53", "7"] in [line.split()[:3] for line in text.splitlines()]
+
+
+def test_what_could_not_be_tested_is_not_counted_as_fitting():
+    outcomes = {seed: aq.simulate("odds-ratio", effect=2, n=60, rng=seed) for seed in range(3)}
+    found = aq.analyse_many(outcomes, kind="binary")
+    assert found.tallies == ()
+    assert not found.to_frame()["testable"].any()
+    assert "not testable" in found.summary()
+    assert "not testable" in found.to_html()

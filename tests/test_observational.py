@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import adequacy as aq
-from adequacy.analysis.survival import incidence
+from adequacy.analysis.survival import arms, incidence
 from tests import curves
 from tests.scenarios import allowance
 
@@ -81,7 +81,7 @@ def test_clusters_have_about_rs_robust_error_with_a_small_sample_allowance():
 def test_cumulative_incidence_is_survfits():
     arm = STUDY[STUDY["arm"] == 1]
     time, status, entry = arm[["time", "status", "entry"]].to_numpy().T
-    curve = incidence(time, status == 1, status == 2, entry)
+    curve = incidence(time, status == 1, status == 2, entry, np.ones(time.size))
     assert_allclose(curve.y[np.searchsorted(curve.x, [5, 10, 15], "right") - 1], R["incidence"])
     result = aq.analyse(aq.datasets.load("mgus"))
     ax = aq.plots.survival(result, ax=Figure().subplots())
@@ -248,3 +248,64 @@ def test_codes_for_censoring_must_be_in_the_data_and_may_be_several():
     for typed in ("alvie", ["alive", "lots"]):
         with pytest.raises(aq.InputError, match=r"'alive', 'dead', 'lost', 'other'.*give 0 if none"):
             aq.Pairs(*times, **codes, censored_value=typed)
+
+
+def test_survival_curves_keep_the_balance_that_matching_made():
+    # Control a serves two sets, and c and d share the third. So a weighs 1/2 + 1/2, and c and d 1/3 each.
+    frame = {
+        "set": [1, 1, 2, 2, 3, 3, 3],
+        "arm": [1, 0, 1, 0, 1, 0, 0],
+        "id": ["x", "a", "y", "a", "z", "c", "d"],
+        "time": [2.5, 1.1, 3.7, 1.1, 4.2, 5.3, 6.9],
+    }
+    pairs = aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="time", member="id", sets=True)
+    treated, control = arms(pairs, np.array([0.5]))
+    assert_allclose(control.steps.y[:4], [1, 2 / 5, 1 / 5, 0], atol=1e-12)
+    assert_allclose(treated.steps.y[:4], [1, 0.7, 0.4, 0], atol=1e-12)
+
+
+def test_a_difference_that_leaves_an_adjuster_no_root_is_still_rejected():
+    pairs = aq.datasets.load("mgus", adjust=["age", "sex"])
+    fit = aq.fit(pairs, "hazard-difference")
+    beyond = fit.effect + fit.se * np.array([2.2, 2.6, 3.0, 3.5])
+    z = [aq.check(pairs, "hazard-difference", effect=each).components["effect"].statistic for each in beyond]
+    assert max(z) < -1.96
+    assert fit.interval[1] < beyond[0]
+
+
+def test_a_rare_level_of_an_adjuster_leaves_every_group_its_estimate():
+    rng = np.random.default_rng(0)
+    times = rng.exponential(1, (2, 300)) / [[2], [1]]
+    rare = np.zeros((2, 300))
+    rare[0, :2] = 1
+    times[:, :2] = [[0.01, 9.0], [9.0, 0.02]]  # one such member fails first and the other last, both early on
+    band = np.arange(300) % 2
+    result = aq.analyse(aq.Pairs(*times, adjust={"rare": rare}, covariates={"band": band}))
+    assert all("hazard-ratio" in group.estimates for group in result.by_period)
+    # An infinite slope explains its pair in full, so the estimate is that of the other pairs.
+    for value, group in enumerate(result.by_covariate["band"]):
+        others = aq.fit(aq.Pairs(*times[:, 2:][:, band[2:] == value]), "hazard-ratio")
+        found = group.estimates["hazard-ratio"]
+        assert_allclose([found.contrast, *found.interval], [others.contrast, *others.contrast_interval], rtol=2e-3)
+
+
+def test_an_imbalance_too_small_to_matter_is_not_named():
+    rng = np.random.default_rng(1)
+    age = np.repeat(rng.normal(60, 10, 400), 2) + np.tile([0.05, 0], 400) + rng.normal(0, 0.1, 800)
+    frame = {"set": np.arange(800) // 2, "arm": [1, 0] * 400, "time": rng.exponential(1, 800), "age": age}
+    result = aq.analyse(aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="time", covariates="age"))
+    assert result.balance[0].pvalue < 1e-6
+    assert "imbalance" not in text(result)
+
+
+def test_the_summary_says_when_unequal_clusters_widen_the_intervals():
+    times = np.random.default_rng(2).exponential(1, (2, 200))
+    unequal, equal = np.minimum(np.arange(200) // 10, 7), np.arange(200) // 25
+    assert "1.0 degrees of freedom" in text(aq.analyse(aq.Pairs(*times, cluster=unequal)))
+    assert "degrees of freedom" not in text(aq.analyse(aq.Pairs(*times, cluster=equal)))
+
+
+def test_the_results_paragraph_counts_members_dropped_from_the_sets_used():
+    frame = STUDY.assign(bmi=STUDY["bmi"].mask(STUDY.groupby("set").cumcount() == 2))
+    lost = int(frame["bmi"].isna().sum())
+    assert f"{lost} incomplete members of the sets used" in aq.analyse(study(frame=frame, **TIMES)).to_html()

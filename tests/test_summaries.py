@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from scipy import stats
 
 import adequacy as aq
 from adequacy.models import BUILT_IN
-from adequacy.report import methods
+from adequacy.report import methods, sentences
 from adequacy.report.words import Words
 from tests import curves
 from tests import generators as g
@@ -137,3 +138,8 @@ def test_the_paragraphs_give_the_rule_for_ties_and_the_confidence_set(diabetic):
     untied = aq.analyse(aq.simulate("additive", effect=2, n=500, rng=0))
     assert "If times are exponential" in methods.results(untied, Words(untied))
     assert "Ties" not in methods.paragraph(untied, Words(untied))
+
+
+def test_an_end_of_the_range_is_not_rounded_onto_a_model_that_it_leaves_out():
+    assert sentences.lam(SimpleNamespace(lam=0.76, lam_interval=(0.555, 0.996))) == "λ = 0.760 (range 0.555 to 0.996)"
+    assert sentences.lam(SimpleNamespace(lam=0.76, lam_interval=(0.52, 1.004))) == "λ = 0.76 (range 0.52 to 1.00)"

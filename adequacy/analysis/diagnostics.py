@@ -195,7 +195,7 @@ def model_curve(shown: Scatter, fit: Fit) -> Curve | None:
     values = shown.values
     model = fit.model
     # After delayed entry, the recorded times are not on that scale.
-    if not math.isfinite(fit.effect) or (model.is_ratio and not fit.effect) or "entry" in fit.pairs.design:
+    if not fit.finite or "entry" in fit.pairs.design:
         return None
     if values.min() < 0 or not values.any():
         control = np.linspace(values.min(), values.max(), 400)

@@ -17,6 +17,8 @@ from adequacy.models.shapes import free_shape_obstacle
 _PLAINLY = 1e-4
 # With a greater share of ties, the log hazard ratio is understated by more than about a twentieth.
 _MANY_TIES = 0.15
+# With fewer degrees of freedom, a 95% interval is over a third wider than the normal law's.
+_FEW_DEGREES = 4.5
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ def findings(sets: Sequence[ConfidenceSet], no_effect_pvalue: float | None = Non
     notes = (
         *_on_data(plan.sample),
         *([Note("ties", value=tied)] if tied > _MANY_TIES else []),
+        *_on_units(plan, parts),
         *_on_obstacles(list(parts.values())),
         *_on_models(plan.sample, kept, law_failed),
     )
@@ -160,6 +163,12 @@ def _tied(plan: Plan, parts: Mapping[str, ModelSet]) -> float:
         return 0.0
     rows = plan.problem.curves.rows
     return rows.cross_ties / np.count_nonzero(rows.mass)
+
+
+def _on_units(plan: Plan, parts: Mapping[str, ModelSet]) -> Iterator[Note]:
+    part = parts.get(plan.sample.kind.opening[0])
+    if part and part.best and (df := plan.problem.solve(part.model).first.df) < _FEW_DEGREES:
+        yield Note("few units", ("groups of linked sets" if plan.sample.pairs.links else "sets",), df)
 
 
 def _on_obstacles(parts: Sequence[ModelSet]) -> Iterator[Note]:

@@ -95,6 +95,11 @@ class Fit(Result):
         return self.model.contrast_interval(self.interval)
 
     @property
+    def finite(self) -> bool:
+        """Whether the effect is finite, or for a ratio its log."""
+        return math.isfinite(self.effect) and not (self.model.is_ratio and self.effect == 0)
+
+    @property
     def excludes_no_effect(self) -> bool:
         return not self.interval[0] <= self.model.no_effect <= self.interval[1]
 

@@ -25,7 +25,7 @@ lazy from adequacy import report
 
 @dataclass(frozen=True)
 class Tally:
-    """Of the outcomes for which a model was `checked`, how many exclude it.
+    """Of the outcomes for which a model could be `checked`, how many exclude it.
 
     If it held for all of them, at most `by_chance` would be expected to, and seldom more than `chance_limit`
     (its one-sided limit at the confidence level, if the outcomes are independent).
@@ -98,7 +98,7 @@ class Analyses(Result):
         checked: dict[str, list[ModelSet]] = {}
         for result in self.results.values():
             for part in parts(result):
-                if part.best:
+                if part.testable:
                     checked.setdefault(part.name, []).append(part)
         alpha = 1 - self.confidence_level
         tallies = []

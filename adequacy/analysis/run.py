@@ -30,6 +30,7 @@ from adequacy.models.sample import Sample
 from adequacy.models.shapes import free_shape_obstacle
 from adequacy.models.times import MODELS, FamilyModel
 from adequacy.pairs import Pairs
+from adequacy.pairs.recording.thresholds import NEGLIGIBLE
 from adequacy.results import SMALLEST_PVALUE, Array, Result
 lazy from adequacy import report
 
@@ -192,8 +193,14 @@ class Analysis(Result):
 
     @property
     def unbalanced(self) -> tuple[Imbalance, ...]:
-        """The covariates that differ between the arms by more than chance, and are not adjusted for."""
-        return tuple(row for row in self.balance if not row.adjusted and row.pvalue <= 1 - self.confidence_level)
+        """The covariates that differ between the arms by more than chance, and are not adjusted for.
+
+        After close matching, chance is tiny. So the difference must also be more than a negligible part of the
+        standard error that the arms' means would have without matching.
+        """
+        least = NEGLIGIBLE * math.sqrt(2 / len(self.pairs))
+        rows = (row for row in self.balance if not row.adjusted and abs(row.standardised) > least)
+        return tuple(row for row in rows if row.pvalue <= 1 - self.confidence_level)
 
     @cached_property
     def _without_law(self) -> list[Model]:
@@ -374,8 +381,9 @@ def analyse(
     opening = [fits.get(model.name) or fit_model(plan, model, confidence_level) for model in first]
     z = plan.problem.solve(first[0]).z(0.0) if first else 0.0
     pvalue = max(math.erfc(abs(z) / math.sqrt(2)), SMALLEST_PVALUE)
-    # Two averages can fall on either side of "no effect". The second then waits for the table.
-    opening = [fit for fit in opening if fit.excludes_no_effect == opening[0].excludes_no_effect]
+    # Two averages can fall on either side of "no effect". The second then waits for the table, as if it is infinite.
+    if opening[1:] and (opening[1].excludes_no_effect != opening[0].excludes_no_effect or not opening[1].finite):
+        del opening[1]
     return Analysis(found, free, frozendict(fits), tuple(opening), pvalue, models is not None or plan.method != "auto")
 
 

@@ -1,4 +1,4 @@
-"""Each arm's survival or, with competing events, cumulative incidence. They take no account of the matching."""
+"""Each arm's survival or, with competing events, cumulative incidence. Members weigh as in the estimates."""
 
 from dataclasses import dataclass
 
@@ -28,29 +28,38 @@ def extent(pairs: Pairs) -> tuple[float, float]:
     return start, float(most if last - start > 2 * (most - start) > 0 else last)
 
 
-def incidence(exit: Array, events: Array, competing: Array, entry: Array) -> Curve:
+def _weight_before(times: Array, moments: Array, weights: Array) -> Array:
+    order = np.argsort(moments)
+    return np.r_[0, np.cumsum(weights[order])][np.searchsorted(moments[order], times)]
+
+
+def incidence(exit: Array, events: Array, competing: Array, entry: Array, weights: Array) -> Curve:
     """Aalen and Johansen's estimate, which without competing events is one less Kaplan and Meier's."""
-    times, index = np.unique(exit[events | competing], return_inverse=True)
-    at_risk = np.searchsorted(np.sort(entry), times) - np.searchsorted(np.sort(exit), times)
-    still_free = np.cumprod(np.r_[1, 1 - np.bincount(index) / at_risk])[:-1]
-    own = np.bincount(index, events[events | competing]) / at_risk
+    ended = events | competing
+    times, index = np.unique(exit[ended], return_inverse=True)
+    at_risk = _weight_before(times, entry, weights) - _weight_before(times, exit, weights)
+    still_free = np.cumprod(np.r_[1, 1 - np.bincount(index, weights[ended]) / at_risk])[:-1]
+    own = np.bincount(index, (events * weights)[ended]) / at_risk
     return Curve(np.r_[max(entry.min(), 0), times], np.r_[0, np.cumsum(still_free * own)])
 
 
 def arms(pairs: Pairs, times: Array) -> list[Arm]:
-    """The treated and the control arm, with the numbers at risk just before each of `times`. A person counts once."""
+    """The treated and the control arm, with the numbers at risk just before each of `times`.
+
+    A person counts in each of their sets, and a set weighs the same in both arms, so the curves keep the balance that
+    the matching made.
+    """
     members = pairs.members
     # A member who enters at zero is at risk of an event recorded as zero.
     entry = np.where(members.entered > 0, members.entered, np.full(members.values.size, -1.0))
     competing = np.zeros(entry.size, bool) if members.cause is None else members.cause > 0
+    weights = members.by_arm(members.precision / members.sizes)
     found = []
     for part in members.arms:
         index = np.arange(entry.size)[part]
-        if members.person is not None:
-            index = index[np.unique(members.person[part], return_index=True)[1]]
         index = index[entry[index] < members.values[index]]
         exit = members.values[index]
-        curve = incidence(exit, members.events[index], competing[index], entry[index])
+        curve = incidence(exit, members.events[index], competing[index], entry[index], weights[index])
         heights = 1 - curve.y if members.cause is None else curve.y
         shown = thinned(heights.size)
         lost = exit[~(members.events | competing)[index]]

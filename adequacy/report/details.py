@@ -24,7 +24,8 @@ def balance(result: Analysis, words: Words) -> TableBlock:
         }
         for row in result.balance
     ]
-    return TableBlock(f"Balance within {words.sets}", rows)
+    weighted = "" if result.pairs.members.paired else ", with means that weight the sets as the estimates do"
+    return TableBlock(f"Balance within {words.sets}{weighted}", rows)
 
 
 def details(result: Analysis) -> list[Block]:

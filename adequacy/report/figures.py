@@ -95,8 +95,9 @@ def groups(result: Analysis) -> list[Chart]:
 def of_data(result: Analysis) -> list[Chart]:
     if curves := whole.survival_panels(result):
         caption = (
-            "These curves ignore the matching, so they describe the arms and test nothing. Their hazards can converge "
-            "though the ratio within every pair is constant. Where censored times are few, ticks mark them."
+            "These curves describe the matched sample, with a person counted in each of their sets, and test nothing. "
+            "Their hazards can converge though the ratio within every pair is constant. Where censored times are few, "
+            "ticks mark them."
         )
         if "entry" in result.pairs.design:
             caption += " With delayed entry, an early event among few at risk lowers the whole curve."
@@ -141,13 +142,14 @@ def of_checks(result: Analysis) -> list[Chart]:
 
 def of_many(analyses: Analyses) -> Chart:
     caption = "A bar past the limit of chance shows that the model fails for some outcomes."
-    return Chart("many", [analyses.plot], "How often each model is excluded", caption, rates.many_size(analyses))
+    panels: list[Drawer] = [analyses.plot] if analyses.tallies else []
+    return Chart("many", panels, "How often each model is excluded", caption, rates.many_size(analyses))
 
 
 def _every(result: Drawable) -> list[Chart]:
     """The report's figures, and those that are too slow, or say too little, for it."""
     if isinstance(result, Analyses):
-        return [of_many(result)]
+        return [of_many(result)] if result.tallies else []
     if not isinstance(result, Analysis):
         return [Chart(type(result).__name__.lower(), [result.plot])]
     charts = answer(result) + groups(result) + of_data(result) + of_checks(result)

@@ -34,6 +34,12 @@ def spans(*intervals: Interval) -> str:
     return " or ".join(f"{number(low, digits)} to {number(high, digits)}" for low, high in intervals)
 
 
+def apart(treated: float, control: float) -> str:
+    """With enough digits to show how the two differ."""
+    digits = digits_for((min(treated, control), max(treated, control)))
+    return f"{number(treated, digits)} against {number(control, digits)}"
+
+
 def estimate(value: float, interval: Interval) -> str:
     return f"{number(value, digits_for(interval))} ({spans(interval)})"
 

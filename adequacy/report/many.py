@@ -12,7 +12,7 @@ _OPEN = {-2.0: "<-2", 2.0: ">2"}
 
 def most_often(many: Analyses) -> str:
     if not (best := many.most_often):
-        return "No outcome could be analysed."
+        return "Whether any effect is constant is not testable." if many.results else "No outcome could be analysed."
     first = best[0]
     fits = "fits most often" if len(best) == 1 else "fit equally often"
     return (

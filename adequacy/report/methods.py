@@ -6,7 +6,7 @@ from adequacy import __version__
 from adequacy.analysis import Analysis
 from adequacy.analysis.setting import parts
 from adequacy.report import reading, sentences
-from adequacy.report.formats import listing, percent
+from adequacy.report.formats import count, listing, percent
 from adequacy.report.words import Words
 
 _ESTIMATES = {
@@ -21,7 +21,10 @@ _QUESTIONS = {"times": ["time"], "measurements": ["symmetry"]}
 
 def results(result: Analysis, words: Words) -> str:
     found = result.findings
-    dropped = f", leaving out {len(result.pairs.dropped):,} incomplete" if result.pairs.dropped else ""
+    members = sum(map(len, result.pairs.origin.dropped_members.values()))
+    lost = [count(len(result.pairs.dropped), f"incomplete {words.sets[:-1]}")] if result.pairs.dropped else []
+    lost += [f"{count(members, 'incomplete member')} of the sets used"] if members else []
+    dropped = f", leaving out {listing(lost)}" if lost else ""
     lines = [f"We compared {len(result.pairs):,} matched {words.sets}{dropped}.", sentences.opening(result, words)]
     lines += [sentences.note(note) for note in found.notes if note.topic == "ties"]
     lines.append(sentences.scale(result, words).removesuffix(sentences.ADVICE))
@@ -48,14 +51,16 @@ def _methods(result: Analysis, words: Words) -> Iterator[str]:
     adjustment = f", adjusted for {_few(adjusted)}" if adjusted else ", without further adjustment"
     yield f"We used adequacy {__version__}. Average effects were estimated by {estimates}{adjustment}."
     if "ratio" in result.fits:
-        yield f"The ratio is of {words.means}."
+        by_poisson = adjusted and pairs.members.values.min() == 0
+        yield f"The ratio is of {words.means}{', by conditional quasi-Poisson regression' if by_poisson else ''}."
     if result.findings.tied:
         yield "Ties counted half for each arm; intervals also allow for omitting them."
     if words.cause:
         yield "Competing events were censored, so hazards are cause-specific."
     if pairs.links:
         shared = listing(reading.links(pairs))
-        yield f"Sandwich variances allowed for shared {shared}, and were never less than for independent sets."
+        tests = "Wald" if kind in ("measurements", "counts") else "score"
+        yield f"Intervals inverted {tests} t tests, with sandwich variances that allowed for shared {shared}."
     elif kind == "binary" and not adjusted:
         yield "The odds ratio's test and interval are exact."
     if result.sample.recording.timing.cause not in ("exact", "step", "late start"):

@@ -174,7 +174,7 @@ def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
 
 _COLUMNS = (
     "outcome model contrast_name compatible pvalue contrast contrast_low contrast_high compatible_low "
-    "compatible_high no_effect_pvalue no_effect_fdr lam lam_low lam_high pairs dropped error"
+    "compatible_high no_effect_pvalue no_effect_fdr lam lam_low lam_high pairs dropped error testable"
 )
 
 
@@ -191,6 +191,7 @@ def _outcome_rows(many: Analyses, label: str) -> Iterator[Record]:
     for row in _model_rows(result):
         row |= {"no_effect_pvalue": result.no_effect_pvalue, "no_effect_fdr": many.fdr[label]}
         row |= {"pairs": len(result.pairs), "dropped": len(result.pairs.dropped)}
+        row["testable"] = result[row["model"]].testable
         if (scale := result.scale) and scale.compatible:
             row["lam"] = scale.lam if scale.identified else None
             row["lam_low"], row["lam_high"] = scale.lam_interval

@@ -10,7 +10,7 @@ from adequacy.confidence_sets import ModelSet
 from adequacy.family.estimate import FamilyFit
 from adequacy.family.scale import Scale
 from adequacy.models import BUILT_IN
-from adequacy.report.formats import count, digits_for, listing, number, p_equals, spans
+from adequacy.report.formats import apart, count, digits_for, listing, number, p_equals, spans
 from adequacy.report.words import Words
 
 _PROVIDED: dict[str | None, str] = {
@@ -24,7 +24,7 @@ ADVICE = " A predictor of the level would help (--covariate)."
 def verdict(result: Analysis, words: Words) -> list[str]:
     lines = [opening(result, words)]
     if rows := result.unbalanced:
-        each = (f"{row.label} ({number(row.treated)} against {number(row.control)})" for row in rows)
+        each = (f"{row.label} ({apart(row.treated, row.control)})" for row in rows)
         options = " ".join(dict.fromkeys(f"--adjust {row.name}" for row in rows))
         lines.append(f"This is not adjusted for an imbalance within {words.sets} in {listing(each)}: see {options}.")
     return [*lines, scale(result, words)]
@@ -36,7 +36,7 @@ def opening(result: Analysis, words: Words) -> str:
         return f"The effect cannot be estimated without a law: {result.plan.first_failure_obstacle}."
     first, *others = result.opening
     size, ends = _size(first, words)
-    if first.model.is_ratio and first.effect in (0, math.inf):
+    if not first.finite:
         text = f"The {words.name(first.model)} for {words.treated} against {words.control} has no finite estimate"
         link = ". The difference is"
     else:
@@ -101,7 +101,7 @@ def scale(result: Analysis, words: Words) -> str:
     if not found.identified:
         helps = "" if result.pairs.covariates else ADVICE
         if result.findings.no_effect == "not excluded":
-            helps = " Scales differ only if there is an effect, which is not established."
+            helps = " Scales differ only if there is an effect, and the average does not establish one."
         return f"The scale λ ({key}) is not identified: it could be any from -2 to 2.{helps}"
     estimate = lam(found, f"; {key}")
     if found.changes_with_time:
@@ -121,6 +121,9 @@ def lam(found: Scale | FamilyFit, remark: str = "") -> str:
     """The estimate, with its range and the `remark` in brackets. A value at the limit of the search is open."""
     start, end = found.lam_interval
     places = max(2, math.ceil(1 - math.log10(min(max(end - start, 1e-9), 4))))
+    # Rounded onto 0 or 1, an end would seem to take in a model that it leaves out.
+    while places < 6 and any(0 < gap < 10**-places / 2 for named in (0, 1) for gap in (start - named, named - end)):
+        places += 1
     values = found.lam, start, end
     best, low, high = (f"{x:z.{places}f}" if abs(x) < 2 else f"{math.copysign(2, x):g} or beyond" for x in values)
     span = low if low == high else f"{low} to {high}"
@@ -242,6 +245,11 @@ def note(found: Note) -> str:
             return (
                 f"In {found.value:.0%} of the comparisons, it is not known which arm failed first. That pulls "
                 "the hazard ratio's estimate towards 1, and widens its interval."
+            )
+        case "few units":
+            return (
+                f"The {found.names[0]} are so few, or so unequal, that the averages' intervals have only "
+                f"{found.value:.1f} degrees of freedom. That makes them wide."
             )
         case "free shape":
             return "For Weibull times, try --shape free (result.free_shape)."

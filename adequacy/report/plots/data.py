@@ -67,7 +67,7 @@ def pairs(result: Analysis, *, ax: Axes | None = None) -> Axes:
 def survival(result: Found, *, ax: Axes | None = None) -> Axes:
     """Kaplan-Meier or cumulative incidence curves by arm, with the numbers at risk.
 
-    They ignore the matching, so they have no band.
+    They describe the matched sample, and have no band, since the arms are not independent.
     """
     words = Words(result)
     if "survival" not in words.kind.plots:

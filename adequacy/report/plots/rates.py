@@ -34,7 +34,7 @@ def many_size(analyses: Analyses) -> XY:
 def many(analyses: Analyses, ax: Axes | None = None) -> Axes:
     """The share of outcomes that exclude each model, beside what chance alone would do to one that always held."""
     if not (tallies := analyses.tallies):
-        raise InputError("No outcome could be analysed, so there is nothing to plot.")
+        raise InputError("No model could be tested for any outcome, so there is nothing to plot.")
     ax = panel(ax, many_size(analyses))
     rows = np.arange(len(tallies))
     shares = np.array([np.divide([t.excluded, t.by_chance, t.chance_limit], t.checked) for t in tallies])
