@@ -251,3 +251,33 @@ def test_an_event_and_a_censored_time_may_each_be_a_code_or_a_label(tmp_path, ev
 def test_a_matrix_names_each_arm_by_its_columns(command):
     out = command("analyse", CASES / "gene_matrix.tsv", *shlex.split(GENES), "--by", "gene")[1]
     assert "for P1_T … P6_T against P1_N … P6_N" in out
+
+
+def test_with_a_row_per_pair_each_arms_entry_and_people_are_asked_for():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(5 + rng.exponential(1, (40, 2)), columns=["treated", "control"])
+    entered = frame.assign(treated_entry=rng.random(40), control_entry=4 * rng.random(40))
+    with pytest.raises(aq.InputError, match=r"'treated_entry'.*--treated-entry, --control-entry"):
+        aq.Pairs.from_wide(entered)
+    with pytest.raises(aq.InputError, match="'control_entry' looks like"):
+        aq.Pairs.from_wide(entered, treated_entry="treated_entry")
+    assert not aq.Pairs.from_wide(entered, treated_entry="treated_entry", control_entry=0).members.entry[40:].any()
+    reused = frame.assign(id_c=np.arange(40) // 4)
+    with pytest.raises(aq.InputError, match=r"'id_c'.*--control-member"):
+        aq.Pairs.from_wide(reused)
+    assert aq.Pairs.from_wide(reused, control_member="id_c").accounting.people == 50
+    assert aq.Pairs.from_wide(reused, member="none").links is None
+
+
+def test_one_arms_exposure_does_not_hide_the_others():
+    frame = aq.simulate("count-ratio", effect=2, n=30, exposure=(2, 5), rng=1).to_frame()
+    result = aq.analyse(aq.Pairs.from_wide(frame, control_exposure="control_exposure"), kind="counts")
+    assert "'treated_exposure' looks like an exposure" in " ".join(result.summary().split())
+
+
+def test_a_status_column_is_noted_unless_the_bounds_already_show_censoring():
+    frame = {"treated": [3, 6, 9, 9], "control": [3, 3, 6, 9], "t0": [0, 3, 6, 9], "c0": [0, 0, 3, 9]}
+    roles = {"treated_lower": "t0", "control_lower": "c0"}
+    frame["died"] = [1, 1, 1, 0]
+    assert aq.Pairs.from_wide(frame, **roles).origin.unused_status == ("died",)
+    assert aq.Pairs.from_wide(frame | {"treated": [3, 6, 9, None]}, **roles).origin.unused_status == ()

@@ -309,3 +309,17 @@ def test_the_results_paragraph_counts_members_dropped_from_the_sets_used():
     frame = STUDY.assign(bmi=STUDY["bmi"].mask(STUDY.groupby("set").cumcount() == 2))
     lost = int(frame["bmi"].isna().sum())
     assert f"{lost} incomplete members of the sets used" in aq.analyse(study(frame=frame, **TIMES)).to_html()
+
+
+def test_arms_seen_on_different_schedules_are_drawn_alike_and_cannot_be_planned_from():
+    times = np.random.default_rng(0).uniform(0, 24, 1000)
+    lower = [np.floor(times / step) * step for step in (12, 3)]
+    pairs = aq.Pairs(
+        lower[0] + 12, np.roll(lower[1], 1) + 3, treated_lower=lower[0], control_lower=np.roll(lower[1], 1)
+    )
+    at_ten = [np.interp(10, arm.steps.x, arm.steps.y) for arm in arms(pairs, np.zeros(1))]
+    assert_allclose(at_ten, 14 / 24, atol=4 * 0.5 / np.sqrt(1000))
+    result = aq.analyse(pairs)
+    assert result.to_frame().loc["additive", "obstacle"] == "each time has bounds of its own"
+    with pytest.raises(aq.InputError, match="bounds of their own"):
+        aq.power(result, n=100)

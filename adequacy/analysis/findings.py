@@ -151,7 +151,7 @@ def _on_data(sample: Sample) -> Iterator[Note]:
     pairs = sample.pairs
     if "censoring" in sample.kind.takes and pairs.origin.unused_status:
         yield Note("unused status", pairs.origin.unused_status)
-    if "exposure" in sample.kind.takes and "exposure" not in pairs.design and pairs.origin.unused_exposure:
+    if "exposure" in sample.kind.takes and pairs.origin.unused_exposure:
         yield Note("unused exposure", pairs.origin.unused_exposure)
     recording = sample.recording
     if recording.strays and recording.timing.cause == "step" and recording.steps.resolution > 0:

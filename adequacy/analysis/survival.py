@@ -6,9 +6,11 @@ import numpy as np
 
 from adequacy.analysis.diagnostics import thinned
 from adequacy.pairs import Pairs
+from adequacy.pairs.members import Members
 from adequacy.results import Array, Curve
 
 _MOST_MARKS = 200
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,15 @@ def incidence(exit: Array, events: Array, competing: Array, entry: Array, weight
     return Curve(np.r_[max(entry.min(), 0), times], np.r_[0, np.cumsum(still_free * own)])
 
 
+def _spread_between_bounds(members: Members) -> Array:
+    """At their upper bounds, the events of an arm that is seen less often would seem to come later."""
+    if members.lower is None:
+        return members.values
+    evenly = (np.arange(1, members.values.size + 1) * _GOLDEN) % 1
+    earliest = np.maximum(members.lower, members.entered)
+    return earliest + evenly * (members.values - earliest)
+
+
 def arms(pairs: Pairs, times: Array) -> list[Arm]:
     """The treated and the control arm, with the numbers at risk just before each of `times`.
 
@@ -54,11 +65,12 @@ def arms(pairs: Pairs, times: Array) -> list[Arm]:
     entry = np.where(members.entered > 0, members.entered, np.full(members.values.size, -1.0))
     competing = np.zeros(entry.size, bool) if members.cause is None else members.cause > 0
     weights = members.by_arm(members.precision / members.sizes)
+    ends = _spread_between_bounds(members)
     found = []
     for part in members.arms:
         index = np.arange(entry.size)[part]
-        index = index[entry[index] < members.values[index]]
-        exit = members.values[index]
+        index = index[entry[index] < ends[index]]
+        exit = ends[index]
         curve = incidence(exit, members.events[index], competing[index], entry[index], weights[index])
         heights = 1 - curve.y if members.cause is None else curve.y
         shown = thinned(heights.size)

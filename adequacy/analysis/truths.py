@@ -63,6 +63,11 @@ def fitted(result: Analysis) -> Truth:
         raise InputError(f"{lack}, so there is no truth to plan from. Give power a model and an effect instead.")
     if sample.pairs.links:
         raise InputError("Linked sets cannot be resampled. Give power a model and an effect, with reuse= or clusters=.")
+    if sample.pairs.members.lower is not None:
+        raise InputError(
+            "Times with bounds of their own hide the early hazards that a plan would be drawn from. Give power a "
+            "model and an effect, with resolution= for the time between visits."
+        )
     family = [model for model in models if isinstance(model, FamilyModel)]
     if family and not mixture_obstacle(sample):
         surface = result.plan.surface

@@ -49,15 +49,15 @@ def refuse_unnamed(table: Table, records: Records) -> None:
         if people.size and column.cells.size > np.bincount(records.sets).max():
             in_several_sets = _distinct(people, records.sets[known]) > np.unique(people).size
             if in_several_sets or (table.request.long and _distinct(people, records.places[known]) < people.size):
-                raise _unnamed(column, "shows the same person on several rows", "member", "none")
+                raise _unnamed(table, column, "shows the same person on several rows", "member", "none")
     for column in table.others(hints.ENTRY, unless="entry"):
         entry = _numbers(column)
         if np.any(entry > 0) and not np.any(entry > outcome):
-            raise _unnamed(column, "looks like the time of entry", "entry", "0")
+            raise _unnamed(table, column, "looks like the time of entry", "entry", "0")
     for column in table.others(hints.FREQUENCY, unless="frequency"):
         counts = _numbers(column)
         if np.any(counts > 1) and np.all(counts == abs(np.rint(counts))) and np.unique(outcome).size <= 12:
-            raise _unnamed(column, "looks like the number of such pairs", "frequency", "1")
+            raise _unnamed(table, column, "looks like the number of such pairs", "frequency", "1")
 
 
 def _numbers(column: Column) -> Array:
@@ -66,8 +66,11 @@ def _numbers(column: Column) -> Array:
     return np.zeros(1)
 
 
-def _unnamed(column: Column, finding: str, option: str, none: str) -> InputError:
+def _unnamed(table: Table, column: Column, finding: str, option: str, none: str) -> InputError:
+    how = f"with {option}= (--{option} {column.name})"
+    if not table.request.long and option != "frequency":
+        how = f"for each arm that it describes (--treated-{option}, --control-{option}; in Python, the same keywords)"
     return InputError(
-        f"Column {column.name!r} {finding}, which would change the answer. Name it with {option}= "
-        f"(--{option} {column.name}) or, if that is not what it holds, say so with --{option} {none}."
+        f"Column {column.name!r} {finding}, which would change the answer. Name it {how} or, if that is not what it "
+        f"holds, say so with --{option} {none}."
     )

@@ -28,7 +28,8 @@ _EXPOSURE = _named(
 )
 PERSON = _named(
     r"^((control|case|treated|study) ?)?"
-    r"(id|pid|usubjid|(member|person|patient|subject|participant|individual) ?(id|no)?)$"
+    r"([pe]?id|patid|mrn|usubjid|record id|(member|person|patient|subject|participant|individual) ?(id|no)?)"
+    r"( (control|case|treated|[tc]))?$"
 )
 FREQUENCY = _named(r"^(counts?|freq(uency)?|n|n ?pairs|fweight)$")
 ENTRY: Named = re.compile(

@@ -19,7 +19,7 @@ type Options = Mapping[str, Any]
 type Keys = dict[str, tuple[Any, ...]]
 _ROLES = ("event", "exposure", "entry", "frequency", "lower", "start", "follow_up", "member", "cluster")
 # What an arm gets when only the other arm's is given. No column has such a name.
-_DEFAULTS = {"exposure": "1 ", "entry": "0 ", "member": "none"}
+_DEFAULTS = {"exposure": "1 ", "entry": "0 ", "member": "none "}
 _NO_ARM = (
     " The members of a pair must differ in some treatment or exposure, and arm is the column that says which is which."
     " If they are interchangeable, as duplicates are, there is no effect to estimate: put them in two columns, and"
@@ -66,6 +66,11 @@ class Request:
             return 1.0
         label = YES_NO.get(label, label)
         return float(label) if role in _ROLES[:4] and re.fullmatch(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", label) else None
+
+    def leaves_open(self, role: str) -> bool:
+        """Whether nothing was said of this role, or one arm has a column for it and nothing was said of the other."""
+        keys = self.keys.get(role)
+        return not keys or (_DEFAULTS.get(role) in keys and any(self.constant(role, key) is None for key in keys))
 
     def wanted(self) -> list[object]:
         """The columns that must be there."""

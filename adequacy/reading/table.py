@@ -63,10 +63,10 @@ class Table:
         origin = _survey(frame, request, columns, unused)
         return cls(frame, request, columns, unused, origin, np.arange(columns["outcome"].rows.size))
 
-    def others(self, wanted: hints.Named, unless: str | None = None) -> Iterator[Column]:
-        """The unused columns with such names, for the same rows, `unless` that role has its column."""
+    def others(self, wanted: hints.Named, unless: str = "") -> Iterator[Column]:
+        """The unused columns with such names, for the same rows, `unless` that role is settled."""
         for name, position in self.unused.items():
-            if unless not in self.columns and wanted(name):
+            if self.request.leaves_open(unless) and wanted(name):
                 with suppress(InputError):
                     column = self.frame.read(position, slice(None), False)
                     yield (column if self.request.long else stack([column, column])).take(self.chosen)
@@ -96,8 +96,8 @@ def _survey(frame: Frame, request: Request, columns: Mapping[str, Column], unuse
         noun=outcome.noun,
         id_name=columns["pair"].name if "pair" in columns else outcome.noun,
         roles={role: column.names for role, column in columns.items()},
-        unused_status=() if columns.keys() & {"event", "follow_up", "lower"} else hints.status_like(heads),
-        unused_exposure=() if "exposure" in columns else hints.exposure_like(heads),
+        unused_status=() if "event" in columns else hints.status_like(heads),
+        unused_exposure=hints.exposure_like(heads) if request.leaves_open("exposure") else (),
         missing_codes=request.missing.labels,
         source=frame.source,
         sheet=frame.sheet,

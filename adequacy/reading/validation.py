@@ -40,6 +40,7 @@ def validate(table: Table, *, may_have_totals: bool = True) -> Pairs:
         table.origin,
         columns=outcome.arm_names,
         event_coding=event_coding,
+        unused_status=() if np.any(fields.get("event") == 0) else table.origin.unused_status,
         outcome_coding=outcomes.coding,
         unit=options.get("time_unit", outcomes.unit),
         case_control=options.get("case_control", bool(re.search(r"(?i)(\b|_)cases?(\b|_)", table.origin.arms[0]))),

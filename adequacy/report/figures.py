@@ -99,6 +99,8 @@ def of_data(result: Analysis) -> list[Chart]:
             "Their hazards can converge though the ratio within every pair is constant. Where censored times are few, "
             "ticks mark them."
         )
+        if result.pairs.members.lower is not None:
+            caption += " Events are spread evenly between their bounds, so compare the arms only at common visits."
         if "entry" in result.pairs.design:
             caption += " With delayed entry, an early event among few at risk lowers the whole curve."
         return [Chart("survival", curves, "The arms over time", caption, data.SURVIVAL_SIZE)]

@@ -164,7 +164,7 @@ def _power(result: Power) -> Record:
 def _model_rows(result: Analysis | ConfidenceSet) -> Iterator[Record]:
     fits = result.fits if isinstance(result, Analysis) else {}
     for part in parts(result):
-        row = {"model": part.name} | _fields(part, "compatible pvalue intervals contrast_intervals")
+        row = {"model": part.name} | _fields(part, "compatible testable obstacle pvalue intervals contrast_intervals")
         row["contrast_name"] = part.model.contrast_name
         if fit := fits.get(part.name):
             row |= _fields(fit, "likelihood effect se contrast")
@@ -191,14 +191,13 @@ def _outcome_rows(many: Analyses, label: str) -> Iterator[Record]:
     for row in _model_rows(result):
         row |= {"no_effect_pvalue": result.no_effect_pvalue, "no_effect_fdr": many.fdr[label]}
         row |= {"pairs": len(result.pairs), "dropped": len(result.pairs.dropped)}
-        row["testable"] = result[row["model"]].testable
         if (scale := result.scale) and scale.compatible:
             row["lam"] = scale.lam if scale.identified else None
             row["lam_low"], row["lam_high"] = scale.lam_interval
         if pieces := row["contrast_intervals"]:
             row |= {"compatible_low": pieces[0][0], "compatible_high": pieces[-1][1]}
-        if obstacle := result[row["model"]].obstacle:
-            row |= {"error": obstacle, "compatible": None}
+        if row["obstacle"]:
+            row |= {"error": row["obstacle"], "compatible": None}
         yield row
 
 

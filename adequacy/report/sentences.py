@@ -224,9 +224,9 @@ def note(found: Note) -> str:
             )
         case "unused exposure":
             return (
-                f"Every count is taken to have the same exposure. Column {_columns(found)} looks like an exposure: if "
-                "so, these results are wrong until it is named with --exposure, --treated-exposure or "
-                "--control-exposure."
+                f"Counts with no exposure named are taken to have the same exposure, 1. Column {_columns(found)} looks "
+                "like an exposure: if so, these results are wrong until it is named with --exposure, "
+                "--treated-exposure or --control-exposure."
             )
         case "extrapolation":
             return (
