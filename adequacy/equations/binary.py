@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from adequacy.equations.base import MANY_EVENTS, Equations, Terms, centred, usual_questions
 from adequacy.equations.curves import Predicted
@@ -54,19 +55,35 @@ class _Odds(Equations):
     """Given each set's number of events, the scores of their places. The parameters are log odds ratios."""
 
     statistic = "information"
-    risks: Risks
+    risks: Risks | None = None
     sets: Array
 
-    def _with_questions(self, scores: Array, covariances: Array, information: Array, asked: int) -> Terms:
+    def _reuse(self, effect: float, variances: Array) -> float:
+        """What the variance is multiplied by, as a person brings the same outcome to each of their sets.
+
+        The arm that the rarer outcome falls to less often has the greater part of the variance.
+        """
+        if not self.risks or (uses := self.risks.rows.uses) is None or not variances.any():
+            return 1.0
+        treated, control = self.risks.rows.each_at_risk[:, self.sets]
+        risk = self.risks.level
+        share = np.array([1 - risk, risk]) @ special.expit(np.log(treated / control) + [[effect], [-effect]])
+        return float(np.average((1 - share) * uses[0, self.sets] + share * uses[1, self.sets], weights=variances))
+
+    def _with_questions(
+        self, effect: float, scores: Array, covariances: Array, information: Array, asked: int
+    ) -> Terms:
         """`covariances` has each set's covariance of the effect's score with every score."""
-        if not asked:
-            return Terms(scores, -information, self.sets, lambda: information)
+        reuse = self._reuse(effect, covariances[0])
+        if not (asked and self.risks):
+            return Terms(scores, -information, self.sets, lambda: reuse * information)
         placed = self.risks.placed(self.risks.rows)
         along = np.vstack([placed.places.at_event(placed.levels.log_level), self.risks.sample.columns])
         weights = centred(along[:asked, self.sets], covariances[0])
         cross = weights @ covariances.T
         expected = np.block([[information, cross.T], [cross, (weights * covariances[0]) @ weights.T]])
-        return Terms(np.vstack([scores, weights * scores[0]]), -expected[:, : len(scores)], self.sets, lambda: expected)
+        values = np.vstack([scores, weights * scores[0]])
+        return Terms(values, -expected[:, : len(scores)], self.sets, lambda: reuse * expected)
 
 
 class Hypergeometric(_Odds):
@@ -81,7 +98,7 @@ class Hypergeometric(_Odds):
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         residuals, variances = (each[None, self.odds.patterns.index] for each in self.odds.moments(parameters[0]))
-        return self._with_questions(residuals, variances, variances.sum(keepdims=True), asked)
+        return self._with_questions(parameters[0], residuals, variances, variances.sum(keepdims=True), asked)
 
     def own_z(self, effect: float) -> float:
         return self.odds.exact_z(effect) if self.sets.size else 0.0
@@ -148,7 +165,7 @@ class ConditionalLogit(_Odds):
             scores.append(group.observed - mean)
             covariances.append(covariance)
             information += total
-        return self._with_questions(np.hstack(scores), np.hstack(covariances), information, asked)
+        return self._with_questions(parameters[0], np.hstack(scores), np.hstack(covariances), information, asked)
 
 
 def _given_events(group: _SameSize, parameters: Array) -> tuple[Array, Array, Array]:

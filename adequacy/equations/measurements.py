@@ -125,13 +125,14 @@ class Shift(Equations):
         return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
 
     def _least_covariance(self, deviations: Array) -> Array:
-        """With many adjusters the sandwich is unsteady, so the variance is at least that of least squares.
+        """The sandwich is unsteady with many adjusters, and too small if a small arm has missed the outcome's long tail.
+        So the variance is at least that of least squares.
 
         Rounded differences can all agree by chance, so it is also at least as if one value were a step away.
         """
         products = self._curves.products
         df = max(deviations.size - self._members.n_sets - len(products), 1)
-        least_squares = deviations @ deviations / df if len(products) > 1 else 0.0
+        least_squares = deviations @ deviations / df if len(products) > 1 or not self._members.paired else 0.0
         one_step = (np.min(self._step()) * np.abs(self._curves.sample.arm).min()) ** 2 / products[0, 0]
         return products * max(least_squares, one_step)
 
