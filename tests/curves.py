@@ -48,12 +48,13 @@ class Design:
 
     A control is the same person in `reuse` neighbouring sets. Clusters have lognormal sizes, and the members of one
     arm of one cluster have a normal value in common, `shared`, which leaves the model true of each set. With `varying`,
-    the treated level alone is multiplied by `wobble`, whose mean is 1, so that no effect is constant.
+    the treated level alone is multiplied by `wobble`, whose mean is 1, so that no effect is constant. `largest` is
+    the share of the sets in the first cluster.
     """
 
     def __init__(
         self, n, rng, hidden=0.5, seen=0.8, covariate=True, controls=1, adjusters=0, imbalance=0.5, adjusted=True,
-        reuse=1, clusters=0, linked=True, varying=False,
+        reuse=1, clusters=0, linked=True, varying=False, largest=None,
     ):  # fmt: skip
         self.set = np.tile(np.arange(n), 1 + controls)
         self.treated = np.arange(self.set.size) < n
@@ -75,6 +76,8 @@ class Design:
             self.options["member"] = "who"
         if clusters:
             sizes = rng.lognormal(0, 0.7, clusters)
+            if largest:
+                sizes[0] = sizes[1:].sum() * largest / (1 - largest)
             cluster = np.r_[np.arange(clusters), rng.choice(clusters, n - clusters, p=sizes / sizes.sum())][self.set]
             if varying:
                 self.wobble = np.where(self.treated, rng.lognormal(-0.02, 0.2, clusters)[cluster], 1)

@@ -287,7 +287,9 @@ def on_age_scale(model, n, rng, effect=0.9, years=15):
 
 
 def unequal_arms(kind, n, size, treated, control, rng):
-    """Sets that are all alike, with these rates or risks. The control arm has `size` members, or that much exposure."""
+    """The control arm has `size` members, or that much exposure. Sets are alike, with these rates or risks; but
+    measurements are lognormal, with log standard deviations of 0.7 between sets and 1.5 within them.
+    """
     if kind == "counts":
         return aq.Pairs(rng.poisson(treated, n), rng.poisson(control * size, n), control_exposure=size)
     arm = np.tile([1] + [0] * size, n)
@@ -295,6 +297,8 @@ def unequal_arms(kind, n, size, treated, control, rng):
     frame = {"set": np.repeat(np.arange(n), size + 1), "arm": arm}
     if kind == "binary":
         frame["outcome"] = (rng.random(arm.size) < levels) * 1
+    elif kind == "measurements":
+        frame["outcome"] = levels * rng.lognormal(0, 0.7, n)[frame["set"]] * rng.lognormal(0, 1.5, arm.size)
     else:
         times = rng.exponential(1 / levels)
         frame |= {"outcome": np.minimum(times, 1), "event": (times < 1) * 1}

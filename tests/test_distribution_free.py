@@ -180,9 +180,14 @@ def test_a_small_arm_with_no_events_bounds_the_difference_as_poissons_score_does
 
 @pytest.mark.parametrize(
     ("model", "size", "treated", "control"),
-    [("count-difference", 100, 0.015, 0.003), ("risk-difference", 10, 0.025, 0.015), ("risk-ratio", 10, 0.975, 0.985)],
+    [
+        ("count-difference", 100, 0.015, 0.003),
+        ("risk-difference", 10, 0.025, 0.015),
+        ("risk-ratio", 10, 0.975, 0.985),
+        ("difference", 10, 1, 1),
+    ],
 )
-def test_neither_end_misses_too_often_with_a_small_arm_and_a_rare_outcome(model, size, treated, control):
+def test_neither_end_misses_too_often_with_a_small_arm_and_a_skewed_outcome(model, size, treated, control):
     rng = np.random.default_rng(0)
     truth = treated / control if BUILT_IN[model].is_ratio else treated - control
     samples = [g.unequal_arms(BUILT_IN[model].kind, 100, size, treated, control, rng) for _ in range(300)]

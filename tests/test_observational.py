@@ -301,7 +301,7 @@ def test_an_imbalance_too_small_to_matter_is_not_named():
 def test_the_summary_says_when_unequal_clusters_widen_the_intervals():
     times = np.random.default_rng(2).exponential(1, (2, 200))
     unequal, equal = np.minimum(np.arange(200) // 10, 7), np.arange(200) // 25
-    assert "1.0 degrees of freedom" in text(aq.analyse(aq.Pairs(*times, cluster=unequal)))
+    assert "degrees of freedom" in text(aq.analyse(aq.Pairs(*times, cluster=unequal)))
     assert "degrees of freedom" not in text(aq.analyse(aq.Pairs(*times, cluster=equal)))
 
 
@@ -323,3 +323,26 @@ def test_arms_seen_on_different_schedules_are_drawn_alike_and_cannot_be_planned_
     assert result.to_frame().loc["additive", "obstacle"] == "each time has bounds of its own"
     with pytest.raises(aq.InputError, match="bounds of their own"):
         aq.power(result, n=100)
+
+
+def test_one_large_cluster_costs_degrees_of_freedom_only_as_far_as_its_sets_are_alike():
+    rng = np.random.default_rng(0)
+    cluster = np.maximum(np.arange(1000) // 35 - 8, 0)
+    noise = rng.normal(size=1000)
+
+    def multiple(differences):
+        fit = aq.fit(aq.Pairs(differences, np.zeros(1000), cluster=cluster), "difference")
+        return (fit.interval[1] - fit.effect) / fit.se
+
+    sizes = np.bincount(cluster)
+    unrelated = noise - (np.bincount(cluster, noise) / sizes)[cluster]
+    assert multiple(unrelated) == pytest.approx(stats.t.ppf(0.975, 1000**2 / np.sum(sizes**2) - 1))
+    assert multiple(noise + 3 * rng.normal(size=sizes.size)[cluster]) == pytest.approx(stats.t.ppf(0.975, 1))
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_controls_with_no_events_count_once_however_often_they_are_used(flipped):
+    # There are 20 events in 300 people against none in 30, for which Fisher's test gives p = 0.24.
+    treated = (np.arange(300) % 15 == 0) ^ flipped
+    pairs = aq.Pairs(treated * 1, np.full(300, flipped * 1), control_member=np.arange(300) // 10)
+    assert aq.analyse(pairs, kind="binary").no_effect_pvalue > 0.05

@@ -49,5 +49,5 @@ def _compared(pairs: Pairs, values: Array) -> tuple[float, float, float, float]:
     spread = math.sqrt(sum(values[arm].var() for arm in members.arms) / 2)
     sandwich = Sandwich(pairs, 1, share)
     se = math.sqrt(sandwich.around_mean(share * (means[0] - means[1])))
-    pvalue = 2 * float(special.stdtr(sandwich.df, -abs(treated - control) / se)) if se else 0.0
+    pvalue = 2 * float(special.stdtr(sandwich.df(), -abs(treated - control) / se)) if se else 0.0
     return treated, control, (treated - control) / (spread or math.nan), pvalue

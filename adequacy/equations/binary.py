@@ -67,7 +67,8 @@ class _Odds(Equations):
             return 1.0
         treated, control = self.risks.rows.each_at_risk[:, self.sets]
         risk = self.risks.level
-        share = np.array([1 - risk, risk]) @ special.expit(np.log(treated / control) + [[effect], [-effect]])
+        log_odds = np.log(treated / control)
+        share = (1 - risk) * special.expit(log_odds + effect) + risk * special.expit(log_odds - effect)
         return float(np.average((1 - share) * uses[0, self.sets] + share * uses[1, self.sets], weights=variances))
 
     def _with_questions(

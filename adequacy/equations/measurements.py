@@ -125,7 +125,7 @@ class Shift(Equations):
         return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
 
     def _least_covariance(self, deviations: Array) -> Array:
-        """The sandwich is unsteady with many adjusters, and too small if a small arm has missed the outcome's long tail.
+        """The sandwich is unsteady with many adjusters, and too small if a small arm has missed a long tail.
         So the variance is at least that of least squares.
 
         Rounded differences can all agree by chance, so it is also at least as if one value were a step away.

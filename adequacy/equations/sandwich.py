@@ -16,11 +16,28 @@ class Sandwich:
         self._share = (
             np.full(self._n if self._links else 1, 1 / self._n) if leverage is None else leverage / leverage.sum()
         )
-        linked = self._links.total(self._share) if self._links else self._share
-        self._left = np.sqrt(np.maximum(1 - linked, 1 / self._n))
-        # Satterthwaite's number of independent units. At worst, a unit's variance grows as its share squared.
-        units = self._n * float(np.mean(self._share * linked) ** 2 / np.mean(self._share * linked**3))
-        self.df = max(min(units - 1, self._n - parameters), 1)
+        self._linked = self._total(self._share)
+        self._left = np.sqrt(np.maximum(1 - self._linked, 1 / self._n))
+
+    def _total(self, values: Array) -> Array:
+        return self._links.total(values) if self._links else values
+
+    def df(self, correlation: float = 1.0) -> float:
+        """Satterthwaite's number of independent units, less one, if linked sets have this correlation.
+
+        At worst, a set's variance grows as its share squared.
+        """
+        variance = self._share * (self._share + correlation * (self._linked - self._share))
+        units = self._n * float(np.mean(variance) ** 2 / np.mean(variance * self._total(variance)))
+        return max(min(units - 1, self._n - self._parameters), 1)
+
+    def correlation(self, residuals: Array) -> float:
+        """Between linked sets. Each set has one vote, so that a large cluster does not decide it alone."""
+        others = self._total(np.ones(self._n)) - 1
+        products = residuals * self._total(residuals) / self._left**2 - residuals**2
+        linked = others > 0
+        squares = float(np.sum(residuals[linked] ** 2))
+        return min(max(float(np.sum(products[linked] / others[linked])) / squares, 0), 1) if squares else 1.0
 
     def by_set(self, values: Array, sets: Array | None) -> Array:
         return values if sets is None else np.bincount(sets, values, self._n)

@@ -57,7 +57,16 @@ class Root:
 
     @property
     def df(self) -> float:
-        return math.inf if self._by_information else self._sandwich.df
+        return math.inf if self._by_information else self._sandwich_df
+
+    @cached_property
+    def _sandwich_df(self) -> float:
+        """With links it depends on their correlation, which is estimated as Imbens and Kolesár (2016) advise."""
+        sandwich = self._sandwich
+        if self._independent or not self.finite:
+            return sandwich.df()
+        terms = self.equations.estimating(self.parameters)
+        return sandwich.df(sandwich.correlation(sandwich.by_set(terms.values[0], terms.sets)))
 
     def examine(self, *, asking: bool = False) -> Examination:
         """The questions are put only if `asking`. With no finite root none can be, and their scores are NaN."""
@@ -172,7 +181,7 @@ class Root:
             size = max(size - np.abs(values[values != 0]).min(), 0)
         observed = self._sandwich.around_mean(values)
         expected = self._expected(terms, direction[None])[0]
-        by_sandwich = float(normal_score(size / math.sqrt(observed), self._sandwich.df)) if observed > 0 else 1e3
+        by_sandwich = float(normal_score(size / math.sqrt(observed), self._sandwich_df)) if observed > 0 else 1e3
         if self.equations.statistic == "wald" and self.finite:
             by_sandwich = abs(self._wald_z(effect))
         by_model = size / math.sqrt(expected) if expected > 0 else 1e3

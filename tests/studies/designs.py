@@ -71,38 +71,41 @@ def few_discordant():
 
 
 def _missed(kind, n, size, treated, control, rng):
-    """Whether the truth lies below and above the interval, for the ratio and then the difference."""
+    """For the ratio and then the difference: whether the truth is below and above the interval, and out of the set."""
     pairs = g.unequal_arms(kind, n, size, treated, control, rng)
     found = []
     for lam, truth in enumerate((treated / control, treated - control)):
+        model = KINDS[kind].line(lam)
         try:
-            low, high = aq.fit(pairs, KINDS[kind].line(lam)).interval
-            found += [truth < low, truth > high]
+            low, high = aq.fit(pairs, model).interval
+            found += [truth < low, truth > high, (model, truth) not in aq.confidence_set(pairs, models=model)]
         except aq.InputError:
-            found += [np.nan, np.nan]
+            found += [np.nan] * 3
     return found
 
 
 def unequal_arms():
     """Arms of unequal size.
 
-    Per cent of 1,000 samples in which the truth lies below + above the 95% interval (simulation error 0.5 at 2.5).
-    Sets are alike, and have one treated member or unit of exposure. Times are followed to 1.
+    Per cent of 1,000 samples in which the truth lies below + above the 95% interval (simulation error 0.5 at 2.5);
+    then in which it is not among the compatible effects. Each set has one treated member or unit of exposure. Times are
+    followed to 1. Measurements are lognormal, with a log standard deviation of 1.5 within sets, as costs can be.
     """
     settings = {
         "counts": [(100, 100, 0.015, 0.003), (100, 10, 0.005, 0.02), (100, 0.1, 0.3, 0.1), (30, 5, 3, 1)],
         "binary": [(100, 10, 0.025, 0.015), (100, 10, 0.975, 0.985), (30, 4, 0.6, 0.3), (30, 4, 0.1, 0.4)],
         "times": [(100, 10, 0.025, 0.01), (100, 4, 0.01, 0.04), (30, 4, 1, 0.5)],
+        "measurements": [(40, 5, 1, 1), (100, 10, 1, 1), (1000, 4, 1, 1)],
     }
     for kind, listed in settings.items():
         for n, size, treated, control in listed:
             missed = [percent(column) for column in runs(_missed, 1000, kind, n, size, treated, control).T]
             yield {
                 "outcomes": kind,
-                "sets": f"{n} of 1:{size}",
+                "sets": f"{n:,} of 1:{size}",
                 "treated, control level": f"{treated}, {control}",
-                "ratio": " + ".join(missed[:2]),
-                "difference": " + ".join(missed[2:]),
+                "ratio": "{} + {}; {}".format(*missed[:3]),
+                "difference": "{} + {}; {}".format(*missed[3:]),
             }
 
 

@@ -101,6 +101,7 @@ DESIGNS = {
     "controls used 5 times": {"reuse": 5},
     "controls used 20 times": {"reuse": 20},
     "10 clusters": {"clusters": 10},
+    "20 clusters, 30% in one": {"clusters": 20, "largest": 0.3},
     "40 clusters": {"clusters": 40},
     "200 clusters": {"clusters": 200},
     "a competing cause": {"competing": True},
