@@ -204,3 +204,10 @@ def test_rounded_differences_that_all_agree_are_no_more_certain_than_if_one_did_
 def test_an_infinite_ratio_does_not_open_the_summary():
     result = aq.analyse(aq.Pairs([1.2, 3.4, 0, 5.5, 2.2, 7.1, 0.4, 3.3], [0] * 8), kind="measurements")
     assert [fit.model.name for fit in result.opening] == ["difference"]
+
+
+def test_an_overdispersed_difference_with_few_events_keeps_students_interval():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.gamma(0.5, 8, (2, 40)))
+    fit = aq.fit(aq.Pairs(*counts), "count-difference")
+    assert_allclose(np.mean(fit.interval), fit.effect, atol=1e-3 * fit.se)

@@ -346,3 +346,47 @@ def test_controls_with_no_events_count_once_however_often_they_are_used(flipped)
     treated = (np.arange(300) % 15 == 0) ^ flipped
     pairs = aq.Pairs(treated * 1, np.full(300, flipped * 1), control_member=np.arange(300) // 10)
     assert aq.analyse(pairs, kind="binary").no_effect_pvalue > 0.05
+
+
+@pytest.mark.parametrize("ties", ["breslow", "efron", "exact"])
+def test_every_rule_for_ties_allows_for_reused_controls(ties):
+    index = np.arange(300)
+    treated = np.where(index % 15 == 0, 1 + index % 4, 5.0)
+    pairs = aq.Pairs(treated, [5.0] * 300, treated_event=treated < 5, control_event=0, control_member=index // 10)
+    assert aq.fit(pairs, "hazard-ratio", ties=ties).interval[0] < 1
+
+
+@pytest.mark.parametrize("kind", ["binary", "counts", "measurements"])
+def test_a_group_whose_adjuster_is_the_arm_says_nothing_of_the_effect(kind):
+    rng = np.random.default_rng(0)
+    band = np.arange(200) % 2
+    x = np.where(band, [[1], [0]], rng.random((2, 200)) < 0.5)
+    outcomes = (rng.random((2, 200)) < 0.2 + 0.5 * x) * 1
+    result = aq.analyse(aq.Pairs(*outcomes, adjust={"x": x}, covariates={"band": band}), kind=kind)
+    for name, found in result.by_covariate["band"][1].estimates.items():
+        assert found.interval[0] <= result[name].model.no_effect <= found.interval[1]
+
+
+def test_four_events_against_none_in_an_adjusted_group_show_no_effect():
+    rng = np.random.default_rng(0)
+    counts = (rng.random((2, 400)) < 0.3) * 1
+    counts[:, :40] = np.arange(40) < [[4], [0]]
+    pairs = aq.Pairs(*counts, adjust={"x": rng.normal(size=(2, 400))}, covariates={"band": (np.arange(400) < 40) * 1})
+    assert aq.analyse(pairs, kind="counts").by_covariate["band"][1].estimates["count-ratio"].interval[0] < 1
+
+
+def test_an_exposure_of_one_changes_no_adjusted_interval():
+    rng = np.random.default_rng(1)
+    x = rng.normal([[1], [0]], 1, (2, 40))
+    counts = rng.poisson(np.exp(0.7 * x) * [[0.5], [0.15]])
+    plain, exposed = (aq.Pairs(*counts, adjust={"x": x}, control_exposure=each) for each in (None, 1))
+    assert_allclose(aq.fit(exposed, "count-difference").interval, aq.fit(plain, "count-difference").interval)
+
+
+def test_curves_between_bounds_start_after_entry_and_ignore_the_order_of_rows():
+    drawn = []
+    for lower in (np.arange(20) // 5 * 6.0, np.arange(20)[::-1] // 5 * 6.0):
+        pairs = aq.Pairs(lower + 6, lower + 6, treated_lower=lower, control_lower=lower, treated_entry=5)
+        drawn.append(arms(pairs, np.array([5.001]))[0])
+    assert drawn[0].at_risk == [20]
+    assert_allclose(drawn[0].steps.x, drawn[1].steps.x)

@@ -45,12 +45,14 @@ def incidence(exit: Array, events: Array, competing: Array, entry: Array, weight
     return Curve(np.r_[max(entry.min(), 0), times], np.r_[0, np.cumsum(still_free * own)])
 
 
-def _spread_between_bounds(members: Members) -> Array:
+def _spread_between_bounds(members: Members, weights: Array) -> Array:
     """At their upper bounds, the events of an arm that is seen less often would seem to come later."""
     if members.lower is None:
         return members.values
-    evenly = (np.arange(1, members.values.size + 1) * _GOLDEN) % 1
     earliest = np.maximum(members.lower, members.entered)
+    alike = np.array([weights, members.events, earliest, members.values])
+    ranks = np.concatenate([np.argsort(np.lexsort(alike[:, arm])) for arm in members.arms])
+    evenly = (ranks + 1) * _GOLDEN % 1
     return earliest + evenly * (members.values - earliest)
 
 
@@ -65,7 +67,7 @@ def arms(pairs: Pairs, times: Array) -> list[Arm]:
     entry = np.where(members.entered > 0, members.entered, np.full(members.values.size, -1.0))
     competing = np.zeros(entry.size, bool) if members.cause is None else members.cause > 0
     weights = members.by_arm(members.precision / members.sizes)
-    ends = _spread_between_bounds(members)
+    ends = _spread_between_bounds(members, weights)
     found = []
     for part in members.arms:
         index = np.arange(entry.size)[part]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -74,14 +74,16 @@ class Equations(ABC):
         """The contributions to the estimating sums, and to the first `asked` questions."""
 
     def estimating(self, parameters: Array) -> Terms:
-        """The estimating sums' terms, with the prior's pull on each adjuster shared among the sets."""
+        """The estimating sums' terms. The prior's pull on each adjuster is shared among the informative sets."""
         found = self.terms(parameters, 0)
         if not self.prior:
             return found
-        pull = np.diag(np.copysign(self.prior, found.slopes.diagonal()))
-        pull[0] = 0
-        values = found.values + (pull @ parameters)[:, None] / max(found.values.shape[1], 1)
-        return replace(found, values=values, slopes=found.slopes + pull)
+        precision = np.diag(np.r_[0, np.full(parameters.size - 1, self.prior)])
+        pull = np.copysign(precision, found.slopes)
+        informative = found.values.any(axis=0)
+        values = found.values + np.outer(pull @ parameters, informative) / max(informative.sum(), 1)
+        expected = precision + found.expected() if found.expected else precision
+        return Terms(values, found.slopes + pull, found.sets, expected.copy)
 
     def shape_at(self, parameters: Array) -> float:
         """The Weibull shape, for equations that have one."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from adequacy.equations.base import MANY_EVENTS, Equations, Terms, centred, usual_questions
 from adequacy.equations.curves import Predicted
@@ -45,7 +44,7 @@ class Risks(Predicted):
             # In a case-control study the adjusters predict who is a case, and otherwise the outcome.
             response, exposure = (members.treated, members.values)[:: 1 if pairs.origin.case_control else -1]
             design = np.vstack([exposure, pairs.adjusters.columns])
-            odds = ConditionalLogit(members, response * 1.0, np.ones(response.size, bool), design, self.rows.sets)
+            odds = ConditionalLogit(members, response * 1.0, np.ones(response.size, bool), design, self.rows)
         odds.risks = self
         odds.questions = self.questions
         return [odds]
@@ -56,20 +55,28 @@ class _Odds(Equations):
 
     statistic = "information"
     risks: Risks | None = None
-    sets: Array
+    rows: Rows
+    # The rows in which some members have an event and some have none.
+    mixed: Array
+
+    @property
+    def sets(self) -> Array:
+        return self.rows.sets[self.mixed]
 
     def _reuse(self, effect: float, variances: Array) -> float:
         """What the variance is multiplied by, as a person brings the same outcome to each of their sets.
 
         The arm that the rarer outcome falls to less often has the greater part of the variance.
         """
-        if not self.risks or (uses := self.risks.rows.uses) is None or not variances.any():
+        if self.rows.uses is None or not variances.any():
             return 1.0
-        treated, control = self.risks.rows.each_at_risk[:, self.sets]
-        risk = self.risks.level
-        log_odds = np.log(treated / control)
-        share = (1 - risk) * special.expit(log_odds + effect) + risk * special.expit(log_odds - effect)
-        return float(np.average((1 - share) * uses[0, self.sets] + share * uses[1, self.sets], weights=variances))
+        treated, control = self.rows.each_at_risk[:, self.mixed]
+        odds = np.exp(np.clip([[effect], [-effect]], -30, 30)) * treated
+        of_event, of_none = odds / (odds + control)
+        risk = self.risks.level if self.risks else 0.0
+        share = (1 - risk) * of_event + risk * of_none
+        uses = self.rows.uses[:, self.mixed]
+        return float(np.average((1 - share) * uses[0] + share * uses[1], weights=variances))
 
     def _with_questions(
         self, effect: float, scores: Array, covariances: Array, information: Array, asked: int
@@ -92,8 +99,8 @@ class Hypergeometric(_Odds):
 
     def __init__(self, rows: Rows) -> None:
         events = rows.events.sum(axis=0)
-        mixed = np.flatnonzero((events > 0) & (events < rows.at_risk.sum(axis=0)))
-        self.sets = rows.sets[mixed]
+        self.rows = rows
+        self.mixed = mixed = np.flatnonzero((events > 0) & (events < rows.at_risk.sum(axis=0)))
         self.odds = Odds(Patterns(rows.each_at_risk[:, mixed], rows.events[:, mixed]), "exact")
         self.start = np.clip(self.odds.peak[:1], -4, 4)
 
@@ -102,7 +109,7 @@ class Hypergeometric(_Odds):
         return self._with_questions(parameters[0], residuals, variances, variances.sum(keepdims=True), asked)
 
     def own_z(self, effect: float) -> float:
-        return self.odds.exact_z(effect) if self.sets.size else 0.0
+        return self.odds.exact_z(effect) if self.mixed.size else 0.0
 
 
 class ExactTies(Hypergeometric):
@@ -124,7 +131,7 @@ class _SameSize:
 class ConditionalLogit(_Odds):
     """Conditional logistic regression of `response` on `design`, among the members who are `present`."""
 
-    def __init__(self, members: Members, response: Array, present: Array, design: Array, sets: Array) -> None:
+    def __init__(self, members: Members, response: Array, present: Array, design: Array, rows: Rows) -> None:
         self.start = np.zeros(len(design))
         events = members.set_total(response).astype(int)
         sizes = members.set_total(present)
@@ -133,8 +140,8 @@ class ConditionalLogit(_Odds):
         mixed = np.flatnonzero((events > 0) & (events < sizes))
         if int(sizes[mixed] @ events[mixed]) * len(design) > _MOST_STATES:
             raise InputError("The sets are too large for conditional logistic regression. Match more finely.")
-        mixed = mixed[np.argsort(sizes[mixed], kind="stable")]
-        self.sets = sets[mixed]
+        self.rows = rows
+        self.mixed = mixed = mixed[np.argsort(sizes[mixed], kind="stable")]
         self._groups = []
         for size in np.unique(sizes[mixed]):
             chosen = mixed[sizes[mixed] == size]
@@ -149,12 +156,12 @@ class ConditionalLogit(_Odds):
         if rows.entries:
             layout = rows.entries.layout
             design = np.vstack([layout.treated, rows.entries.adjusters])
-            return ConditionalLogit(layout, layout.values, np.asarray(layout.exposure) > 0, design, rows.sets)
+            return ConditionalLogit(layout, layout.values, np.asarray(layout.exposure) > 0, design, rows)
         if rows.gaps is None:
             return ExactTies(rows)
         layout = Members.blank(np.ones(rows.events.shape, int))
         design = np.vstack([layout.treated, np.hstack([rows.gaps, 0 * rows.gaps])])
-        return ConditionalLogit(layout, rows.events.ravel(), layout.events, design, rows.sets)
+        return ConditionalLogit(layout, rows.events.ravel(), layout.events, design, rows)
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         none = np.empty((parameters.size, 0))

@@ -204,7 +204,7 @@ class Line(Equations):
             implied = np.abs(by_ratio + by_time * np.where(by_time > 0, rows.at_risk[0], rows.at_risk[1]))
             events = max(events, implied, key=np.sum)
         variances = events * sides.share * (1 - sides.share) * places.at_event(factor * (2 - factor))
-        if (self.lam or self.bounded) and not rows.paired:
+        if (self.lam or self.bounded) and rows.lopsided:
             variances += self._lopsided(sides)
         if rows.uses is not None:
             variances *= (1 - sides.share) * rows.uses[0] + sides.share * rows.uses[1]

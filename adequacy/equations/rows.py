@@ -50,10 +50,10 @@ class Rows:
     def length(self) -> Array:
         return self.end - self.start if np.any(self.start) else self.end
 
-    @property
-    def paired(self) -> bool:
-        """Whether each arm has one member at risk, or one unit of exposure, in every row."""
-        return self.at_risk is _ONE_EACH
+    @cached_property
+    def lopsided(self) -> bool:
+        """Whether the arms of some row differ in size, or in their adjusters."""
+        return self.n_adjusters > 0 or not np.array_equal(*self.at_risk)
 
     @property
     def each_at_risk(self) -> Array:
@@ -67,7 +67,7 @@ class Rows:
     @cached_property
     def failed(self) -> Array:
         """The share of each arm that has an event, or for counts its rate."""
-        return self.events if self.paired else self.events / np.where(self.at_risk > 0, self.at_risk, 1)
+        return self.events if self.at_risk is _ONE_EACH else self.events / np.where(self.at_risk > 0, self.at_risk, 1)
 
     @cached_property
     def mass(self) -> Array:
@@ -220,6 +220,8 @@ def efron(rows: Rows) -> Rows:
     events = rows.events[:, index]
     time = rows.time[index]
     found = Rows(rows.sets[index], rows.each_at_risk[:, index] - gone * events, events * share, 0.0, time, time, time)
+    if rows.uses is not None:
+        found = replace(found, uses=rows.uses[:, index])
     if rows.entries is None:
         return found if rows.gaps is None else replace(found, gaps=rows.gaps[:, index])
     layout = rows.entries.layout.take(index)
