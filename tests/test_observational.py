@@ -12,6 +12,10 @@ from scipy import stats
 
 import adequacy as aq
 from adequacy.analysis.survival import arms, incidence
+from adequacy.equations.newton import by_newton
+from adequacy.equations.problem import Problem
+from adequacy.models import KINDS
+from adequacy.models.sample import Sample
 from tests import curves
 from tests.scenarios import allowance
 
@@ -390,3 +394,17 @@ def test_curves_between_bounds_start_after_entry_and_ignore_the_order_of_rows():
         drawn.append(arms(pairs, np.array([5.001]))[0])
     assert drawn[0].at_risk == [20]
     assert_allclose(drawn[0].steps.x, drawn[1].steps.x)
+
+
+def test_walds_test_does_not_stand_in_for_overfitted_adjusters():
+    truth = curves.effect(1, "times")
+    rng = np.random.default_rng(0)
+    z = []
+    for _ in range(40):
+        pairs = curves.MAKE["times"](1, 50, rng, adjusters=10)
+        equations = Problem(Sample.of(pairs, KINDS["times"], 1)).curves.at(1.0)[0]
+        # Samples with no joint root are slow, and are refused anyway.
+        if by_newton(equations, equations.start) is not None:
+            z.append(aq.check(pairs, "hazard-difference", effect=truth).components["effect"].statistic)
+    assert len(z) >= 10
+    assert np.mean(np.abs(z) > 1.96) <= 0.05

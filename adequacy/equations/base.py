@@ -62,6 +62,8 @@ class Equations(ABC):
     linear = False
     # Whether the variance can change much across a short interval, so that Wald's will never do.
     sparse = False
+    # Whether Wald's test may be used at an effect where the other parameters have no root.
+    wald_stands_in = False
     # Whether a few sets can supply most of a question's variance, as a few clusters can.
     uneven = False
     # For sums that move in jumps, a rough standard error by which to search; otherwise 0.

@@ -17,6 +17,9 @@ from adequacy.equations.rows import Rows
 from adequacy.models import boxcox
 from adequacy.results import Array
 
+# The usual rule. With fewer, the adjusters are overfitted, and the estimate is too biased for Wald's test.
+_EVENTS_PER_PARAMETER = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Arms:
@@ -78,6 +81,8 @@ class Line(Equations):
         self.linear = lam == 1 and not rows.n_adjusters and not rows.cell
         self.start = np.zeros(1 + rows.n_adjusters)
         self.start[0] = boxcox.gap(lam, rows.crude_log_ratio)
+        if lam and rows.n_adjusters:  # a large δ can leave no events for the adjusters to explain
+            self.wald_stands_in = np.count_nonzero(rows.mass) >= _EVENTS_PER_PARAMETER * self.start.size
 
     def line(self, gap: float, level: Array) -> tuple[Array, Array]:
         """The slope r and the intercept δ at each level."""

@@ -42,7 +42,6 @@ class Root:
     def __init__(self, equations: Equations, pairs: Pairs, start: Array | None) -> None:
         self.equations = equations
         self._independent = pairs.links is None
-        self._adjusted = len(pairs.adjusters) > 0
         self._sandwich = equations.sandwich or Sandwich(pairs, equations.start.size)
         root = find_root(equations, equations.start if start is None else start, pairs.adjusters.labels)
         self.found = root is not None
@@ -158,7 +157,7 @@ class Root:
         return self._wald_z(effect) if self._by_estimate else self._score(effect)
 
     def _wald_z(self, effect: float) -> float:
-        if self.equations.stride or not self.finite:
+        if not self.finite:
             return 0.0
         return float(normal_score((self.parameters[0] - effect) / self.examine().se[0], self.df))
 
@@ -169,9 +168,8 @@ class Root:
             start += np.clip(self.examine().path * (effect - start[0]), -1, 1)
         start[0] = effect
         attempt = profiled(self.equations, start, 0.02)
-        if not attempt.converged:
-            # A difference can leave no events for the adjusters to explain. A free shape can stand in for any effect.
-            return self._wald_z(effect) if self._adjusted else 0.0
+        if not attempt.converged:  # the sum then says nothing about the effect
+            return self._wald_z(effect) if self.equations.wald_stands_in else 0.0
         terms = attempt.terms
         direction = attempt.efficient
         values = self._sandwich.by_set(direction @ terms.values, terms.sets)

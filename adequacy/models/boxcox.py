@@ -83,7 +83,7 @@ def point(lam: float, size: float, level: Array, reach: int = _TANGENT_REACH) ->
 def tangent(lam: float, size: float, level: Array) -> tuple[Array, Array]:
     """The slope r and intercept δ of the line a = r·b + δ that touches the curve at `point`."""
     if lam == 0:
-        return np.exp([size]), np.zeros(1)
+        return np.exp([min(size, 300)]), np.zeros(1)
     if lam == 1:
         return np.ones(1), np.array([size])
     treated, control = point(lam, size, level)

@@ -5,7 +5,7 @@ from tests.studies import balance, designs, exact, free, mixture, scale
 
 STUDIES = [
     *(free.opening, scale.coverage, scale.bias, designs.cohort_pairs_needed),
-    *(scale.observational, scale.misadjusted, scale.visits, scale.recordings),
+    *(scale.observational, scale.few_events, scale.misadjusted, scale.visits, scale.recordings),
     *(free.cohorts, free.age_scale, free.proportional, free.overdispersed, free.heavy_tails),
     *(designs.designs, designs.few_discordant, designs.unequal_arms),
     *(exact.size, exact.pairs_needed, exact.seeds, exact.outcomes),

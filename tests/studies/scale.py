@@ -136,6 +136,31 @@ def observational():
             yield {"outcomes": kind, "design": label} | _summary(cells.values(), [cells[2000, 0], cells[2000, 1]])
 
 
+def _covers(kind, n, adjusters, rng):
+    pairs = curves.MAKE[kind](1, n, rng, adjusters=adjusters, covariate=False)
+    try:
+        found = aq.check(pairs, curves.LINES[kind][1], effect=curves.effect(1, kind))
+    except aq.InputError:
+        return np.nan
+    return abs(found.components["effect"].statistic) < 1.96
+
+
+def few_events():
+    """An adjusted difference with few events for each parameter.
+
+    Per cent of 400 samples in which the true difference passes the test that its 95% interval inverts (simulation
+    error 1.1), among those with a finite estimate. The columns have the expected events for each parameter. They cross
+    ten, from which Wald's test may stand in where the adjusters have no root.
+    """
+    events_in_a_pair = {"times": 0.79, "binary": 0.255}
+    for kind, adjusters in product(events_in_a_pair, (1, 3, 10)):
+        row = {"outcomes": kind, "adjusters": adjusters}
+        for events in (8, 11, 16, 30):
+            n = round(events * (1 + adjusters) / events_in_a_pair[kind])
+            row[f"{events} events"] = percent(runs(_covers, 400, kind, n, adjusters))
+        yield row
+
+
 def misadjusted():
     """When the adjustment is missing or of the wrong form.
 
