@@ -89,25 +89,26 @@ def find_root(equations: Equations, start: Array, adjusters: Sequence[str]) -> A
     fitted: list[Array] = []
 
     @cache
-    def at(effect: float) -> tuple[float, Array, bool]:
-        """The effect's sum, starting the adjusters from their fit at the nearest effect."""
+    def total(effect: float) -> float:
+        """A sum of jumps takes many steps, so its adjusters start from their fit at the nearest effect."""
         nearest = min(fitted, key=lambda parameters: abs(parameters[0] - effect), default=start)
         found = profiled(equations, np.r_[effect, nearest[1:]], _LAST_STEP)
-        if found.converged:
+        if found.converged and equations.stride:
             fitted.append(found.parameters)
-        return float(found.efficient @ found.terms.values.sum(axis=1)), found.parameters, found.converged
+        return float(found.efficient @ found.terms.values.sum(axis=1))
 
     if equations.stride and equations.own_z(0.0) is not None:
         return np.array([_sign_change(lambda x: equations.own_z(x) or 0.0, float(start[0]), equations)])
-    effect = _sign_change(lambda x: at(x)[0], float(start[0]), equations)
-    _, parameters, converged = at(effect if math.isfinite(effect) else float(start[0]))
-    if not converged:
-        name = adjusters[int(np.abs(parameters[1:]).argmax())]
+    effect = _sign_change(total, float(start[0]), equations)
+    # From the start again, since a slope that is already huge takes steps small enough to pass for convergence.
+    found = profiled(equations, np.r_[effect if math.isfinite(effect) else start[0], start[1:]], _LAST_STEP)
+    if not found.converged:
+        name = adjusters[int(np.abs(found.parameters[1:]).argmax())]
         raise UnsolvableError(
             f"The adjuster {name!r} has no finite estimate (separation). In the sets that carry information it does "
             "not vary, or it tells perfectly which member has the event. Leave it out, or merge its rare levels."
         )
-    return np.r_[effect, parameters[1:]]
+    return np.r_[effect, found.parameters[1:]]
 
 
 def _falls(slopes: Array) -> bool:
