@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 
 import adequacy as aq
 from adequacy.analysis.survival import arms, incidence
@@ -408,3 +408,16 @@ def test_walds_test_does_not_stand_in_for_overfitted_adjusters():
             z.append(aq.check(pairs, "hazard-difference", effect=truth).components["effect"].statistic)
     assert len(z) >= 10
     assert np.mean(np.abs(z) > 1.96) <= 0.05
+
+
+def test_adjusters_that_separate_only_together_are_refused():
+    pairs = curves.MAKE["times"](0, 50, np.random.default_rng(1), adjusters=10)
+    times = pairs.outcomes
+    first = (pairs.events & (times == times.min(axis=0))) * 1
+    lead = first[0] - first[1]
+    gaps = np.vstack([np.ones(50), np.subtract(*pairs.members.total(pairs.adjusters.columns).swapaxes(0, 1))])
+    # Some slopes put the member who failed first ahead in every pair, so the likelihood has no maximum.
+    margins = (gaps * lead).T[lead != 0]
+    assert optimize.linprog(np.zeros(11), -margins, -np.ones(len(margins)), bounds=(None, None)).success
+    with pytest.raises(aq.InputError, match="separation"):
+        aq.fit(pairs, "hazard-ratio")
