@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 lazy from scipy.stats import kstwo
 
-from adequacy.results import Array
+from adequacy.results import TINY, Array
 
 
 def distances(uniform: Array) -> tuple[float, float]:
@@ -53,6 +53,8 @@ def shift_interval(offsets: Array, critical: float) -> tuple[float, float, float
 
 def pvalue(distance: float, n: int) -> float:
     """The chance of a distance at least this large among n independent uniforms."""
+    if n > 140 and n * distance**2 < 0.04:  # it is within 1e-10 of this, which SciPy is slow to find
+        return 1.0
     if n <= 140 or n * distance**2 < 2.2 or distance >= 1 - 1 / n:
         return float(kstwo.sf(distance, n))
     # SciPy doubles the one-sided tail here too, but sums it slowly. This is Birnbaum and Tingey's sum.
@@ -77,4 +79,4 @@ def critical_distance(alpha: float, n: int) -> float:
     # The Dvoretzky-Kiefer-Wolfowitz inequality bounds the answer from above.
     above = min(math.sqrt(math.log(2 / alpha) / (2 * n)) * 1.001, 1.0)
     below = 0.9 * above if pvalue(0.9 * above, n) > alpha else 0.0
-    return optimize.brentq(lambda distance: pvalue(distance, n) - alpha, below, above, xtol=1e-13)
+    return optimize.brentq(lambda distance: math.log(pvalue(distance, n) / alpha + TINY), below, above, xtol=1e-13)
