@@ -211,3 +211,12 @@ def test_an_overdispersed_difference_with_few_events_keeps_students_interval():
     counts = rng.poisson(rng.gamma(0.5, 8, (2, 40)))
     fit = aq.fit(aq.Pairs(*counts), "count-difference")
     assert_allclose(np.mean(fit.interval), fit.effect, atol=1e-3 * fit.se)
+
+
+def test_the_questions_about_skewed_measurements_in_larger_sets_have_no_more_than_unit_spread():
+    rng = np.random.default_rng(0)
+    samples = (g.unequal_arms("measurements", 100, 10, 1, 1, rng) for _ in range(500))
+    checks = [aq.check(pairs, "difference", effect=0).components for pairs in samples]
+    for name in ("scale", "symmetry"):
+        z = np.array([each[name].statistic for each in checks])
+        assert z.std() < 1 + 3 / math.sqrt(2 * z.size)

@@ -112,17 +112,38 @@ class Shift(Equations):
     def terms(self, parameters: Array, asked: int) -> Terms:
         curves = self._curves
         members = self._members
-        deviations = self._centred - parameters @ curves.design
-        # Float error must not pass for noise where there is none.
-        deviations[np.abs(deviations) < 1e-13 * (1 + np.abs(self._values))] = 0
+        deviations = self._deviations(parameters)
         values = members.set_total(curves.design * deviations)
         expected = partial(self._least_covariance, deviations)
         if not asked:
             return Terms(values, -curves.products, expected=expected)
+        questions, slopes = self._questions(parameters, deviations, asked)
+        noise = np.zeros(asked)
+        if not members.paired:
+            # A small arm's mean can be far out beside the values in low sets, which would pass for a trend. So trends
+            # are sought one step nearer the root of `symmetry`, and that allows for the estimate's full variance.
+            nearer = parameters.copy()
+            nearer[0] += questions[1].sum() / (slopes[1, 0] or np.inf)
+            trends = np.arange(asked) != 1
+            moved, moved_slopes = self._questions(nearer, self._deviations(nearer), asked)
+            questions[trends] = moved[trends]
+            slopes[trends] = moved_slopes[trends]
+            missed = max(expected()[0, 0] - values[0] @ values[0], 0)
+            noise[1] = missed * (slopes[1, 0] / curves.products[0, 0]) ** 2
+        return Terms(np.vstack([values, questions]), -np.vstack([curves.products, slopes]), None, expected, noise)
+
+    def _deviations(self, parameters: Array) -> Array:
+        deviations = self._centred - parameters @ self._curves.design
+        # Float error must not pass for noise where there is none.
+        deviations[np.abs(deviations) < 1e-13 * (1 + np.abs(self._values))] = 0
+        return deviations
+
+    def _questions(self, parameters: Array, deviations: Array, asked: int) -> tuple[Array, Array]:
+        """Each set's contributions, and how fast their totals fall with each parameter."""
+        members = self._members
         level = self._level if members.paired else self._level - parameters[0] * members.set_mean(members.treated)
-        found = _bounded(curves.sample, deviations, level, self._step(), asked, self._rounding)
-        slopes = found.weights @ members.set_total(found.gain * curves.design).T
-        return Terms(np.vstack([values, found.values]), -np.vstack([curves.products, slopes]), expected=expected)
+        found = _bounded(self._curves.sample, deviations, level, self._step(), asked, self._rounding)
+        return found.values, found.weights @ members.set_total(found.gain * self._curves.design).T
 
     def _least_covariance(self, deviations: Array) -> Array:
         """The sandwich is unsteady with many adjusters, and too small if a small arm has missed a long tail.
