@@ -304,3 +304,22 @@ def unequal_arms(kind, n, size, treated, control, rng):
         frame |= {"outcome": np.minimum(times, 1), "event": (times < 1) * 1}
     event = "event" if kind == "times" else None
     return aq.Pairs.from_long(frame, pair="set", arm="arm", treated=1, outcome="outcome", event=event, sets=True)
+
+
+def long_tailed(kind, n, size, rng, levels=0):
+    """Sets of one treated member and `size` controls with no effect, and a factor with `levels` that predicts nothing.
+
+    Counts have gamma noise of shape 0.2. Measurements are lognormal, but seven in ten are zero.
+    """
+    sets = np.repeat(np.arange(n), size + 1)
+    level = rng.lognormal(0, 0.5, n)[sets]
+    outcomes = {
+        "times": rng.exponential(1 / level),
+        "counts": rng.poisson(level * rng.gamma(0.2, 15, sets.size)),
+        "measurements": level * rng.lognormal(0, 1.5, sets.size) * (rng.random(sets.size) < 0.3),
+        "binary": (rng.random(sets.size) < level / (3 + level)) * 1,
+    }
+    frame = {"set": sets, "arm": np.tile([1] + [0] * size, n), "outcome": outcomes[kind]}
+    frame["site"] = np.array([f"site {code}" for code in rng.integers(max(levels, 1), size=n)])[sets]
+    roles = {"pair": "set", "arm": "arm", "treated": 1, "outcome": "outcome", "covariates": ["site"] if levels else []}
+    return aq.Pairs.from_long(frame, sets=True, missing=[], **roles)

@@ -220,3 +220,19 @@ def test_the_questions_about_skewed_measurements_in_larger_sets_have_no_more_tha
     for name in ("scale", "symmetry"):
         z = np.array([each[name].statistic for each in checks])
         assert z.std() < 1 + 3 / math.sqrt(2 * z.size)
+
+
+def test_a_covariate_that_predicts_nothing_does_not_exclude_the_odds_ratio_in_larger_sets():
+    rng = np.random.default_rng(0)
+    samples = (g.long_tailed("binary", 200, 4, rng, levels=20) for _ in range(100))
+    z = np.array([aq.check(pairs, "odds-ratio", effect=1).components["scale"].statistic for pairs in samples])
+    assert abs(z.mean()) < 3 / math.sqrt(z.size)
+    assert z.std() < 1 + 3 / math.sqrt(2 * z.size)
+
+
+@pytest.mark.parametrize("model", ["count-difference", "ratio"])
+def test_a_small_arm_that_misses_a_long_tail_shows_no_benefit(model):
+    rng = np.random.default_rng(0)
+    samples = (g.long_tailed(BUILT_IN[model].kind, 50, 10, rng) for _ in range(300))
+    benefits = sum(aq.fit(pairs, model).interval[1] < BUILT_IN[model].no_effect for pairs in samples)
+    assert benefits <= stats.binom.isf(0.01, 300, 0.025)

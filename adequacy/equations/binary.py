@@ -1,11 +1,13 @@
 """Yes/no outcomes: the odds ratio by conditional likelihood, and risks by the line's balance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from adequacy.equations.base import MANY_EVENTS, Equations, Terms, centred, usual_questions
 from adequacy.equations.curves import Predicted
+from adequacy.equations.levels import Levels
 from adequacy.equations.line import Line
 from adequacy.equations.patterns import Odds, Patterns
 from adequacy.equations.rows import Rows, whole_sets
@@ -34,6 +36,14 @@ class Risks(Predicted):
         line.by_likelihood = self.rows.n_adjusters > 0
         line.sparse = int(np.sum(self.rows.failed[0] != self.rows.failed[1])) < MANY_EVENTS
         return [line]
+
+    @cached_property
+    def log_level_from_totals(self) -> Array:
+        """Each set's, fitted to the numbers of events alone. The odds ratio's scores are conditional on those."""
+        rows = self.rows
+        pooled = replace(rows, events=rows.at_risk * rows.events.sum(axis=0) / rows.at_risk.sum(axis=0))
+        levels = Levels.fit(pooled, self.sample.columns)
+        return levels.place(pooled).places.at_event(levels.log_level)
 
     def odds(self) -> list[Equations]:
         pairs = self.sample.pairs
@@ -85,8 +95,7 @@ class _Odds(Equations):
         reuse = self._reuse(effect, covariances[0])
         if not (asked and self.risks):
             return Terms(scores, -information, self.sets, lambda: reuse * information)
-        placed = self.risks.placed(self.risks.rows)
-        along = np.vstack([placed.places.at_event(placed.levels.log_level), self.risks.sample.columns])
+        along = np.vstack([self.risks.log_level_from_totals, self.risks.sample.columns])
         weights = centred(along[:asked, self.sets], covariances[0])
         cross = weights @ covariances.T
         expected = np.block([[information, cross.T], [cross, (weights * covariances[0]) @ weights.T]])

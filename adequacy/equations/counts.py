@@ -2,9 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import optimize
@@ -103,6 +103,8 @@ class AmountLine(Line):
     curved = False
     statistic = "wald"
     uneven = True
+    # The least variance of an outcome, over its mean.
+    least_dispersion = 1.0
     curves: Amounts
 
     def __init__(self, amounts: Amounts, lam: float) -> None:
@@ -123,12 +125,27 @@ class AmountLine(Line):
             factor = factor * np.exp(parameters[1:] @ pairs.adjusters.columns)
         return factor * self.curves.level, intercept * (members.treated / factor - 0.5 / root)
 
+    def _dispersed(self, parameters: Array, poisson: Callable[[], Array]) -> Array:
+        """In larger sets a small arm can miss a long tail, which the other members show by their own spread."""
+        pairs = self.curves.sample.pairs
+        members = pairs.members
+        if members.paired:
+            return self.least_dispersion * poisson()
+        factor, offset = self.removal(parameters, pairs)
+        size = factor if members.exposure is None else factor * members.exposure
+        share = size / members.each(members.set_total(size))
+        means = size * offset + share * members.each(members.set_total(members.values - size * offset))
+        dispersion = np.sum((members.values - means) ** 2) / (np.maximum(means, 0) @ (1 - share) or np.inf)
+        return max(dispersion, self.least_dispersion) * poisson()
+
     @abstractmethod
     def witnessed(self, parameters: Array, asked: int) -> Array:
         """Each set's contributions to the first `asked` questions."""
 
     def terms(self, parameters: Array, asked: int) -> Terms:
         found = super().terms(parameters, 0)
+        assert found.expected
+        found = replace(found, expected=partial(self._dispersed, parameters.copy(), found.expected))
         if not asked:
             return found
         values = self.witnessed(parameters, asked)
@@ -196,7 +213,9 @@ class CountCurves(Amounts):
 
     def at(self, lam: float) -> list[Equations]:
         line = CountLine(self, lam)
-        line.sparse = lam == 1 and self.rows.events.sum(axis=1).min() < MANY_EVENTS
+        # In larger sets the dispersion counts too, so that many events can say as little as a few.
+        few = self.rows.events.sum(axis=1).min() < MANY_EVENTS
+        line.sparse = lam == 1 and (few or not self.sample.pairs.members.paired)
         return [line]
 
     def by_level(self, lam: float, gap: float) -> list[Slice]:

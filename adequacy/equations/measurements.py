@@ -1,7 +1,7 @@
 """Measurements whose members are exchangeable once the effect is removed (methods.md, "Measurements")."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -229,8 +229,7 @@ class _WithZeros(Amounts):
 
 
 class _ZeroLine(AmountLine):
-    def terms(self, parameters: Array, asked: int) -> Terms:
-        return replace(super().terms(parameters, asked), expected=None)  # these are no counts
+    least_dispersion = 0.0  # these are no counts
 
     def aligned(self, parameters: Array) -> Array:
         factor, offset = self.removal(parameters, self.curves.sample.pairs)

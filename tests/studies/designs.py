@@ -7,7 +7,7 @@ import numpy as np
 
 import adequacy as aq
 from adequacy.analysis.planning import Point, _search
-from adequacy.models import KINDS
+from adequacy.models import BUILT_IN, KINDS
 from tests import generators as g
 from tests.studies import in_r
 from tests.studies.harness import by_model, cells, percent, runs, table
@@ -107,6 +107,26 @@ def unequal_arms():
                 "ratio": "{} + {}; {}".format(*missed[:3]),
                 "difference": "{} + {}; {}".format(*missed[3:]),
             }
+
+
+def _without_effect(model, n, size, levels, rng):
+    model = BUILT_IN[model]
+    pairs = g.long_tailed(model.kind, n, size, rng, levels)
+    low, high = aq.fit(pairs, model).interval
+    return (model, model.no_effect) in aq.confidence_set(pairs, models=model), low <= model.no_effect <= high
+
+
+def long_tails():
+    """Larger sets with long tails, and a covariate that predicts nothing.
+
+    Per cent coverage of the set / interval when there is no effect, from 600 samples (simulation error 0.9). Counts
+    have gamma noise of shape 0.2. Measurements are lognormal, but seven in ten are zero. The covariate is a factor.
+    """
+    designs = {"50 sets of 1:10": (50, 10, 0), "200 sets of 1:4, 20 levels": (200, 4, 20)}
+    for kind in KINDS.values():
+        for model in kind.without_law:
+            found = {label: runs(_without_effect, 600, model.name, *design) for label, design in designs.items()}
+            yield {"model": model.name} | {label: by_model(scores.T) for label, scores in found.items()}
 
 
 def _excluded(make, true, wrong, n, settings, rng):
