@@ -236,3 +236,10 @@ def test_a_small_arm_that_misses_a_long_tail_shows_no_benefit(model):
     samples = (g.long_tailed(BUILT_IN[model].kind, 50, 10, rng) for _ in range(300))
     benefits = sum(aq.fit(pairs, model).interval[1] < BUILT_IN[model].no_effect for pairs in samples)
     assert benefits <= stats.binom.isf(0.01, 300, 0.025)
+
+
+def test_mostly_zero_measurements_in_larger_sets_keep_their_true_difference():
+    rng = np.random.default_rng(0)
+    samples = (g.long_tailed("measurements", 50, 10, rng) for _ in range(300))
+    excluded = sum("difference" not in aq.confidence_set(pairs, models="difference") for pairs in samples)
+    assert excluded <= stats.binom.isf(0.05, 300, 0.05)

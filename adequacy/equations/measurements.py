@@ -34,11 +34,22 @@ def _ranks(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class _Bounded:
-    """The questions' `values` for each set. Their derivatives are each set's `weights` times each member's `gain`."""
+    """The questions' `values` for each set. Their derivatives are each set's `weights` times each member's `gain`.
+
+    `bounded` has each member's bounded deviation.
+    """
 
     values: Array
     weights: Array
     gain: Array
+    bounded: Array
+
+    def unseen_variance(self, sample: Sample) -> Array:
+        """What each question's squares lack of its variance over all the ways of dealing the members to the arms."""
+        members = sample.pairs.members
+        spread = members.set_total(members.centred(self.bounded) ** 2) / (members.sizes.sum(axis=0) - 1)
+        permuted = self.weights**2 @ (members.set_total(sample.unexplained_arm**2) * spread)
+        return np.maximum(permuted - np.sum(self.values**2, axis=1), 0)
 
 
 def _bounded(
@@ -58,7 +69,8 @@ def _bounded(
     length = np.hypot(deviations, reach)
     # With the arm itself, an adjuster that acts on another scale would pass for a trend in the effect.
     arm = sample.unexplained_arm
-    scores = members.set_total(arm * deviations / length)
+    bounded = deviations / length
+    scores = members.set_total(arm * bounded)
     gain = arm * (reach / length) ** 2 / length
     information = members.set_total(gain * arm)
     if rounding is not None:
@@ -71,7 +83,7 @@ def _bounded(
     if members.cluster is not None:
         weights[0] -= cluster_means(weights[0], information, members)
     weights[1:2] = typical >= _TYPICAL * STEPS_FOR_SYMMETRY * step
-    return _Bounded(weights * scores, weights, gain)
+    return _Bounded(weights * scores, weights, gain, bounded)
 
 
 def _confirming(members: Members, aligned: Array, rising: bool) -> Array:
@@ -117,17 +129,20 @@ class Shift(Equations):
         expected = partial(self._least_covariance, deviations)
         if not asked:
             return Terms(values, -curves.products, expected=expected)
-        questions, slopes = self._questions(parameters, deviations, asked)
+        found = self._bounded(parameters, deviations, asked)
+        questions = found.values
+        slopes = self._slopes(found)
         noise = np.zeros(asked)
         if not members.paired:
             # A small arm's mean can be far out beside the values in low sets, which would pass for a trend. So trends
             # are sought one step nearer the root of `symmetry`, and that allows for the estimate's full variance.
             nearer = parameters.copy()
             nearer[0] += questions[1].sum() / (slopes[1, 0] or np.inf)
+            moved = self._bounded(nearer, self._deviations(nearer), asked)
             trends = np.arange(asked) != 1
-            moved, moved_slopes = self._questions(nearer, self._deviations(nearer), asked)
-            questions[trends] = moved[trends]
-            slopes[trends] = moved_slopes[trends]
+            questions[trends] = moved.values[trends]
+            slopes[trends] = self._slopes(moved)[trends]
+            noise = moved.unseen_variance(curves.sample)
             missed = max(expected()[0, 0] - values[0] @ values[0], 0)
             noise[1] = missed * (slopes[1, 0] / curves.products[0, 0]) ** 2
         return Terms(np.vstack([values, questions]), -np.vstack([curves.products, slopes]), None, expected, noise)
@@ -138,12 +153,14 @@ class Shift(Equations):
         deviations[np.abs(deviations) < 1e-13 * (1 + np.abs(self._values))] = 0
         return deviations
 
-    def _questions(self, parameters: Array, deviations: Array, asked: int) -> tuple[Array, Array]:
-        """Each set's contributions, and how fast their totals fall with each parameter."""
+    def _bounded(self, parameters: Array, deviations: Array, asked: int) -> _Bounded:
         members = self._members
         level = self._level if members.paired else self._level - parameters[0] * members.set_mean(members.treated)
-        found = _bounded(self._curves.sample, deviations, level, self._step(), asked, self._rounding)
-        return found.values, found.weights @ members.set_total(found.gain * self._curves.design).T
+        return _bounded(self._curves.sample, deviations, level, self._step(), asked, self._rounding)
+
+    def _slopes(self, found: _Bounded) -> Array:
+        """How fast each question's total falls with each parameter."""
+        return found.weights @ self._members.set_total(found.gain * self._curves.design).T
 
     def _least_covariance(self, deviations: Array) -> Array:
         """The sandwich is unsteady with many adjusters, and too small if a small arm has missed a long tail.
